@@ -20,19 +20,12 @@ import (
 	"github.com/artifact/artifact/internal/tree"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func fixedKey() ssh.Signer {
-	return must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))))
+	return testenv.Must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))))
 }
 
 func signed(key ssh.Signer) []byte {
-	return must(Sign(tree.Sum(nil), Predicate{Confirmed: rlevel.R2, Reports: map[string]result.Rebuild{"täble <1>": result.Identical}}, key))
+	return testenv.Must(Sign(tree.Sum(nil), Predicate{Confirmed: rlevel.R2, Reports: map[string]result.Rebuild{"täble <1>": result.Identical}}, key))
 }
 
 func publicLine(key ssh.Signer) string { return string(ssh.MarshalAuthorizedKey(key.PublicKey())) }
@@ -88,8 +81,8 @@ func TestRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	resigned := func(statement, namespace string) string {
-		signature := must(sshsig.Sign(strings.NewReader(statement), fixedKey(), sshsig.HashSHA256, namespace))
-		return string(must(json.Marshal(File{f.Format, statement, string(sshsig.Armor(signature))})))
+		signature := testenv.Must(sshsig.Sign(strings.NewReader(statement), fixedKey(), sshsig.HashSHA256, namespace))
+		return string(testenv.Must(json.Marshal(File{f.Format, statement, string(sshsig.Armor(signature))})))
 	}
 	for want, text := range map[string]string{
 		"changed after":    strings.Replace(string(good), "R2", "R3", 1),
@@ -109,12 +102,12 @@ func TestRead(t *testing.T) {
 func startAgent(t *testing.T, dir string) {
 	socket := filepath.Join(dir, "agent")
 	agent := exec.CommandContext(t.Context(), testenv.Program(t, "ssh-agent"), "-D", "-a", socket)
-	out := must(agent.StdoutPipe())
+	out := testenv.Must(agent.StdoutPipe())
 	if err := agent.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = agent.Wait() })
-	must(out.Read(make([]byte, 1))) // it speaks once it listens
+	testenv.Must(out.Read(make([]byte, 1))) // it speaks once it listens
 	t.Setenv("SSH_AUTH_SOCK", socket)
 }
 
@@ -133,19 +126,19 @@ func TestKeys(t *testing.T) {
 		key, err := OpenKey(t.Context(), name)
 		if (err != nil) != (fault != "") || err != nil && !strings.Contains(err.Error(), fault) {
 			t.Errorf("%s: got %v, want %q", name, err, fault)
-		} else if err == nil && (!keygenAccepts(t, signed(key), "ada "+publicLine(key)) || must(Read(bytes.NewReader(signed(key)))).Confirmed != rlevel.R2) {
+		} else if err == nil && (!keygenAccepts(t, signed(key), "ada "+publicLine(key)) || testenv.Must(Read(bytes.NewReader(signed(key)))).Confirmed != rlevel.R2) {
 			t.Errorf("%s: the signature does not hold", name)
 		}
 	}
 	for kind, bits := range map[string]string{"ed25519": "256", "ecdsa": "384", "rsa": "2048"} {
 		name := filepath.Join(dir, kind)
-		must(exec.Command(keygen, "-q", "-t", kind, "-b", bits, "-N", "", "-f", name).Output())
+		testenv.Must(exec.Command(keygen, "-q", "-t", kind, "-b", bits, "-N", "", "-f", name).Output())
 		try(name, "", "")
 		try(name+".pub", "", "no ssh-agent holds it")
-		must(exec.Command(keygen, "-q", "-p", "-a", "1", "-P", "", "-N", "open sesame", "-f", name).Output())
+		testenv.Must(exec.Command(keygen, "-q", "-p", "-a", "1", "-P", "", "-N", "open sesame", "-f", name).Output())
 		try(name, "barley", "passphrase is wrong")
 		try(name, "open sesame", "")
-		must(exec.Command(add, name).Output())
+		testenv.Must(exec.Command(add, name).Output())
 		try(name, "barley", "")
 		try(name+".pub", "", "")
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/artifact/artifact/internal/testenv"
 )
 
 func TestPassphraseAtTerminal(t *testing.T) {
@@ -19,7 +21,7 @@ func TestPassphraseAtTerminal(t *testing.T) {
 	defer keyboard.Close()
 	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
 	os.Stdin = terminal
-	must(keyboard.WriteString("open sesame\n"))
+	testenv.Must(keyboard.WriteString("open sesame\n"))
 	if got, err := askPassphrase(t.Context(), ""); err != nil || string(got) != "open sesame" {
 		t.Errorf("got %q, %v", got, err)
 	}

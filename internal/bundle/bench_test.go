@@ -20,7 +20,7 @@ func BenchmarkZip(b *testing.B) {
 			files[fmt.Sprint(i/100, "/", i)] = corpus.content
 		}
 		dir, out := testenv.Write(b, b.TempDir(), files), filepath.Join(b.TempDir(), "a.zip")
-		id := must(packDir(b, dir, out, tree.Options{}))
+		id := testenv.Must(packDir(b, dir, out, tree.Options{}))
 		measure := func(job string, do func()) {
 			b.Run(corpus.name+"/"+job, func(b *testing.B) {
 				b.SetBytes(int64(corpus.count * len(corpus.content)))
@@ -29,7 +29,7 @@ func BenchmarkZip(b *testing.B) {
 				}
 			})
 		}
-		measure("pack", func() { must(packDir(b, dir, out, tree.Options{})) })
+		measure("pack", func() { testenv.Must(packDir(b, dir, out, tree.Options{})) })
 		measure("verify", func() { wantIntact(b, out, id, nil) })
 	}
 }

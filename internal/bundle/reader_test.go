@@ -50,12 +50,12 @@ func foreignZip(files map[string]string, more ...func(*zip.Writer)) []byte {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		must(io.WriteString(must(w.Create(name)), files[name]))
+		testenv.Must(io.WriteString(testenv.Must(w.Create(name)), files[name]))
 	}
 	for _, add := range more {
 		add(w)
 	}
-	ok(w.Close())
+	testenv.OK(w.Close())
 	return b.Bytes()
 }
 
@@ -86,7 +86,7 @@ func TestOrdinaryHandlingIsNotDamage(t *testing.T) {
 	unicodePath := func(w *zip.Writer) {
 		field := append(append32([]byte{1}, crc32.ChecksumIEEE([]byte("src/caf\xe9.py"))), "src/café.py"...)
 		h := &zip.FileHeader{Name: "src/caf\xe9.py", Extra: append(append16(nil, unicodePathExtra, uint16(len(field))), field...)}
-		must(io.WriteString(must(w.CreateHeader(h)), files["src/café.py"]))
+		testenv.Must(io.WriteString(testenv.Must(w.CreateHeader(h)), files["src/café.py"]))
 	}
 	for name, data := range map[string][]byte{
 		"backslashes":    foreignZip(renamed(top, "/", `\`)),
@@ -96,7 +96,7 @@ func TestOrdinaryHandlingIsNotDamage(t *testing.T) {
 		"folder entries": foreignZip(with(with(top, "artifact/", ""), "artifact/empty/", "")),
 		"code page 437":  foreignZip(renamed(top, "é", "\x82")),
 		"unicode path":   foreignZip(renamed(plain, "src/café.py", ".DS_Store"), unicodePath),
-		"comment":        foreignZip(top, func(w *zip.Writer) { ok(w.SetComment("0123abc")) }),
+		"comment":        foreignZip(top, func(w *zip.Writer) { testenv.OK(w.SetComment("0123abc")) }),
 	} {
 		t.Run(name, func(t *testing.T) { wantIntact(t, save(t, data), id, files) })
 	}
@@ -153,8 +153,8 @@ func TestOpenVerifiesWhatItGives(t *testing.T) {
 	files := with(withSums("", smallFiles()), manifestName, "[]\n")
 	delete(files, "data/empty")
 	for _, path := range []string{save(t, foreignZip(files)), testenv.Write(t, t.TempDir(), with(files, "extra", ""))} {
-		r := must(Open(path))
-		f := must(r.Open(manifestName))
+		r := testenv.Must(Open(path))
+		f := testenv.Must(r.Open(manifestName))
 		_, changed := io.ReadAll(f)
 		f.Close()
 		_, missing := r.Open("data/empty")
@@ -187,9 +187,9 @@ func oneEntry(e zipEntry, data []byte) []byte { return rawZip(append(e.appendLoc
 
 func deflated(data []byte) []byte {
 	var b bytes.Buffer
-	w := must(flate.NewWriter(&b, flate.BestSpeed))
-	must(w.Write(data))
-	ok(w.Close())
+	w := testenv.Must(flate.NewWriter(&b, flate.BestSpeed))
+	testenv.Must(w.Write(data))
+	testenv.OK(w.Close())
 	return b.Bytes()
 }
 
@@ -198,7 +198,7 @@ func TestUntrustedArchivesAreRefused(t *testing.T) {
 	good := foreignZip(files)
 	plus := func(h zip.FileHeader, mode fs.FileMode) []byte {
 		h.SetMode(mode)
-		return foreignZip(files, func(w *zip.Writer) { must(w.CreateRaw(&h)) })
+		return foreignZip(files, func(w *zip.Writer) { testenv.Must(w.CreateRaw(&h)) })
 	}
 	named := func(name string) []byte { return plus(zip.FileHeader{Name: name}, 0o644) }
 	a, b := zipEntry{name: "a"}, zipEntry{name: "b"}
@@ -284,15 +284,15 @@ func TestZipsWithoutZip64(t *testing.T) {
 	}
 	end := directory{int64(len(files)), int64(len(central)), int64(len(body))}
 	path := save(t, end.appendEnd(slices.Concat(body, central)))
-	ok(Attach(path, "receipt", nil))
+	testenv.OK(Attach(path, "receipt", nil))
 	wantIntact(t, path, digest.FromString(files[sumsName]), smallFiles())
 
 	end.count++
 	wantFinding(t, save(t, end.appendEnd(slices.Concat(body, central))), "archive-damaged", "declares")
 
-	f := must(os.OpenFile(path, os.O_WRONLY, 0))
+	f := testenv.Must(os.OpenFile(path, os.O_WRONLY, 0))
 	defer f.Close()
-	must(f.WriteAt(end.appendEnd(central), 1<<32+end.offset))
+	testenv.Must(f.WriteAt(end.appendEnd(central), 1<<32+end.offset))
 	wantFinding(t, path, "archive-damaged", "no ZIP64")
 }
 
@@ -329,20 +329,20 @@ func sameOrRefused(t testing.TB, path string, files map[string]string) (refused 
 func TestEveryFlipAndCut(t *testing.T) {
 	own, _ := pack(t, "a.zip", smallFiles())
 	for _, path := range []string{own, save(t, foreignZip(withSums(topFolder, smallFiles())))} {
-		good, refused, tried := must(os.ReadFile(path)), 0, 0
-		f := must(os.OpenFile(path, os.O_WRONLY, 0))
+		good, refused, tried := testenv.Must(os.ReadFile(path)), 0, 0
+		f := testenv.Must(os.OpenFile(path, os.O_WRONLY, 0))
 		defer f.Close()
 		for i, c := range good {
 			for _, mask := range []byte{0x01, 0x20, 0xff} {
-				must(f.WriteAt([]byte{c ^ mask}, int64(i)))
+				testenv.Must(f.WriteAt([]byte{c ^ mask}, int64(i)))
 				if tried++; sameOrRefused(t, path, smallFiles()) {
 					refused++
 				}
 			}
-			must(f.WriteAt([]byte{c}, int64(i)))
+			testenv.Must(f.WriteAt([]byte{c}, int64(i)))
 		}
 		for n := len(good) - 1; n >= 0; n-- {
-			ok(f.Truncate(int64(n)))
+			testenv.OK(f.Truncate(int64(n)))
 			wantFinding(t, path, "archive-damaged", "cut short")
 		}
 		t.Logf("%d cuts and %d of %d flips refused; the other flips left the ID and content alone", len(good), refused, tried)
@@ -351,12 +351,12 @@ func TestEveryFlipAndCut(t *testing.T) {
 
 func FuzzOpen(f *testing.F) {
 	own, _ := pack(f, "a.zip", smallFiles())
-	f.Add(must(os.ReadFile(own)))
+	f.Add(testenv.Must(os.ReadFile(own)))
 	f.Add(foreignZip(withSums("", smallFiles())))
 	f.Add(directory{count: 1 << 16}.appendEnd(nil))
 	path := filepath.Join(f.TempDir(), "a.zip")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		ok(os.WriteFile(path, data, 0o644))
+		testenv.OK(os.WriteFile(path, data, 0o644))
 		if id, found := verify(t, path); len(found) == 0 && id == digest.FromString(sumsOf(smallFiles())) {
 			wantIntact(t, path, id, smallFiles())
 		}

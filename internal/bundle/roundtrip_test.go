@@ -20,17 +20,6 @@ import (
 	"github.com/artifact/artifact/internal/tree"
 )
 
-func must[T any](v T, err error) T {
-	ok(err)
-	return v
-}
-
-func ok(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func noise(n int) string {
 	b := make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(b)
@@ -67,7 +56,7 @@ func everyKind() map[string]string {
 func pack(t testing.TB, name string, files map[string]string) (string, digest.Digest) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), name)
-	return out, must(packDir(t, testenv.Write(t, t.TempDir(), files), out, tree.Options{}))
+	return out, testenv.Must(packDir(t, testenv.Write(t, t.TempDir(), files), out, tree.Options{}))
 }
 
 func packDir(t testing.TB, dir, out string, o tree.Options) (digest.Digest, error) {
@@ -76,7 +65,7 @@ func packDir(t testing.TB, dir, out string, o tree.Options) (digest.Digest, erro
 		return "", err
 	}
 	defer w.Abort()
-	if _, err := w.AddFiles(t.Context(), must(tree.Walk(dir, "", nil)).Files, o); err != nil {
+	if _, err := w.AddFiles(t.Context(), testenv.Must(tree.Walk(dir, "", nil)).Files, o); err != nil {
 		return "", err
 	}
 	return w.Commit()
@@ -89,9 +78,9 @@ func verify(t testing.TB, path string) (digest.Digest, []finding.Finding) {
 	if f, ok := errors.AsType[finding.Finding](err); ok {
 		return "", []finding.Finding{f}
 	}
-	ok(err)
+	testenv.OK(err)
 	defer r.Close()
-	return r.ID, must(r.Check(t.Context(), nil))
+	return r.ID, testenv.Must(r.Check(t.Context(), nil))
 }
 
 func wantIntact(t testing.TB, path string, id digest.Digest, files map[string]string) {
@@ -99,11 +88,11 @@ func wantIntact(t testing.TB, path string, id digest.Digest, files map[string]st
 	if got, found := verify(t, path); got != id || len(found) > 0 {
 		t.Fatalf("ID %s, findings %v; want %s and none", got, found, id)
 	}
-	r := must(Open(path))
+	r := testenv.Must(Open(path))
 	defer r.Close()
 	for name, want := range files {
-		f := must(r.Open(name))
-		if got := must(io.ReadAll(f)); string(got) != want {
+		f := testenv.Must(r.Open(name))
+		if got := testenv.Must(io.ReadAll(f)); string(got) != want {
 			t.Errorf("%s has other bytes", name)
 		}
 		f.Close()
@@ -130,7 +119,7 @@ func TestRoundTrip(t *testing.T) {
 	for _, name := range []string{"a.zip", "A.ZIP", "new/deep/a folder"} {
 		out, id := pack(t, name, files)
 		wantIntact(t, out, digest.FromString(sumsOf(files)), files)
-		if id != digest.FromString(sumsOf(files)) || must(os.Stat(out)).IsDir() != (filepath.Ext(name) == "") {
+		if id != digest.FromString(sumsOf(files)) || testenv.Must(os.Stat(out)).IsDir() != (filepath.Ext(name) == "") {
 			t.Errorf("%s has the wrong ID or kind", name)
 		}
 	}
@@ -141,15 +130,15 @@ func TestSizeIsExactAndChangesNothing(t *testing.T) {
 		var zips [2][]byte
 		for i := range zips {
 			out := filepath.Join(t.TempDir(), name)
-			w := must(Create(out))
-			ok(w.AddBytes(map[string][]byte{"b": []byte(logText(5000)), "empty": nil}))
+			w := testenv.Must(Create(out))
+			testenv.OK(w.AddBytes(map[string][]byte{"b": []byte(logText(5000)), "empty": nil}))
 			if i == 1 {
 				w.Size()
 			}
-			ok(w.AddBytes(map[string][]byte{"a": []byte(noise(chunkSize + 1))}))
+			testenv.OK(w.AddBytes(map[string][]byte{"a": []byte(noise(chunkSize + 1))}))
 			size := w.Size()
-			wantIntact(t, out, must(w.Commit()), nil)
-			for _, f := range must(tree.Walk(filepath.Dir(out), "", nil)).Files {
+			wantIntact(t, out, testenv.Must(w.Commit()), nil)
+			for _, f := range testenv.Must(tree.Walk(filepath.Dir(out), "", nil)).Files {
 				size -= f.Size
 			}
 			if size != 0 {

@@ -32,9 +32,9 @@ func TestOtherProgramsReadAndRewriteTheZip(t *testing.T) {
 	unzip, python := testenv.Program(t, "unzip"), testenv.Python(t)
 	files := everyKind()
 	src, out := testenv.Write(t, t.TempDir(), files), filepath.Join(t.TempDir(), "a.zip")
-	ok(os.Chmod(filepath.Join(src, "src/f1"), 0o700))
-	id := must(packDir(t, src, out, tree.Options{}))
-	ok(Attach(out, "receipt.json", []byte("{}")))
+	testenv.OK(os.Chmod(filepath.Join(src, "src/f1"), 0o700))
+	id := testenv.Must(packDir(t, src, out, tree.Options{}))
+	testenv.OK(Attach(out, "receipt.json", []byte("{}")))
 	for _, unpack := range [][]string{{python, "-m", "zipfile", "-e", out, "."}, {unzip, "-q", out}} {
 		dir := t.TempDir()
 		run(t, dir, unpack...)
@@ -43,7 +43,7 @@ func TestOtherProgramsReadAndRewriteTheZip(t *testing.T) {
 		if sum := run(t, root, "sha256sum", sumsName); !strings.HasPrefix(sum, id.Encoded()) {
 			t.Errorf("sha256sum gives %s for %s", sum, id)
 		}
-		if unpack[0] == unzip && !must(tree.Stat(filepath.Join(root, "src/f1"), "")).Executable {
+		if unpack[0] == unzip && !testenv.Must(tree.Stat(filepath.Join(root, "src/f1"), "")).Executable {
 			t.Error("unzip lost the executable bit")
 		}
 		wantIntact(t, dir, id, files)
@@ -63,7 +63,7 @@ func TestZipsOfOtherPrograms(t *testing.T) {
 		dir, id := pack(t, "a", files)
 		out := filepath.Join(t.TempDir(), "a.zip")
 		run(t, dir, "sh", "-c", script, out)
-		ok(Attach(out, "receipt", nil))
+		testenv.OK(Attach(out, "receipt", nil))
 		wantIntact(t, out, id, files)
 	}
 }
@@ -75,7 +75,7 @@ func TestFolderFromAStranger(t *testing.T) {
 		"control character": func(path string) error { return os.WriteFile(path+"\n", nil, 0o644) },
 	} {
 		out, _ := pack(t, "a", smallFiles())
-		ok(spoil(filepath.Join(out, "x")))
+		testenv.OK(spoil(filepath.Join(out, "x")))
 		wantFinding(t, out, "archive-unsafe", words)
 	}
 }
@@ -93,10 +93,10 @@ func TestManyEntries(t *testing.T) {
 		files[fmt.Sprintf("d%d/%d", i/1000, i)] = fmt.Append(nil, i)
 	}
 	out := filepath.Join(t.TempDir(), "a.zip")
-	w := must(Create(out))
-	ok(w.AddBytes(files))
-	id := must(w.Commit())
-	ok(Attach(out, "receipt", nil))
+	w := testenv.Must(Create(out))
+	testenv.OK(w.AddBytes(files))
+	id := testenv.Must(w.Commit())
+	testenv.OK(Attach(out, "receipt", nil))
 	wantIntact(t, out, id, map[string]string{"d99/99999": "99999"})
 	t.Run("unzip", func(t *testing.T) { run(t, ".", testenv.Program(t, "unzip"), "-tq", out) })
 }
@@ -104,8 +104,8 @@ func TestManyEntries(t *testing.T) {
 func TestFiveGiBFile(t *testing.T) {
 	python := testenv.Python(t)
 	dir, out := testenv.Write(t, t.TempDir(), map[string]string{"big": "start", "last": "end"}), filepath.Join(t.TempDir(), "a.zip")
-	ok(os.Truncate(filepath.Join(dir, "big"), 5<<30))
-	wantIntact(t, out, must(packDir(t, dir, out, tree.Options{})), map[string]string{"last": "end"})
+	testenv.OK(os.Truncate(filepath.Join(dir, "big"), 5<<30))
+	wantIntact(t, out, testenv.Must(packDir(t, dir, out, tree.Options{})), map[string]string{"last": "end"})
 	const script = "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); print(z.getinfo('artifact/big').file_size, z.open('artifact/big').read(5))"
 	if got := run(t, ".", python, "-c", script, out); got != "5368709120 b'start'\n" {
 		t.Errorf("Python reads %q", got)
@@ -116,12 +116,12 @@ func TestFiveGiBFile(t *testing.T) {
 func TestEntriesPastFourGiB(t *testing.T) {
 	unzip := testenv.Program(t, "unzip")
 	out := filepath.Join(t.TempDir(), "a.zip")
-	w := must(Create(out))
+	w := testenv.Must(Create(out))
 	z, hole := w.sink.(*zipSink), zipEntry{name: ".DS_Store", size: 5 << 30, packed: 5 << 30}
-	ok(z.writeAt(hole.appendLocal(nil), 0))
+	testenv.OK(z.writeAt(hole.appendLocal(nil), 0))
 	z.entries, z.end = []zipEntry{hole}, hole.headerLen()+hole.size
-	must(w.AddFiles(t.Context(), must(tree.Walk(testenv.Write(t, t.TempDir(), everyKind()), "", nil)).Files, tree.Options{}))
-	wantIntact(t, out, must(w.Commit()), everyKind())
+	testenv.Must(w.AddFiles(t.Context(), testenv.Must(tree.Walk(testenv.Write(t, t.TempDir(), everyKind()), "", nil)).Files, tree.Options{}))
+	wantIntact(t, out, testenv.Must(w.Commit()), everyKind())
 	run(t, ".", unzip, "-tq", out, "artifact/*")
 }
 
@@ -131,10 +131,10 @@ func TestFullDisk(t *testing.T) {
 	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, "size=256k"); err != nil {
 		t.Skipf("needs the right to mount: %v", err)
 	}
-	defer func() { ok(unix.Unmount(disk, 0)) }()
+	defer func() { testenv.OK(unix.Unmount(disk, 0)) }()
 	for _, name := range []string{"a.zip", "a"} {
 		out := filepath.Join(disk, name)
-		id := must(packDir(t, testenv.Write(t, t.TempDir(), smallFiles()), out, tree.Options{}))
+		id := testenv.Must(packDir(t, testenv.Write(t, t.TempDir(), smallFiles()), out, tree.Options{}))
 		for _, content := range []string{noise(chunkSize), noise(2 * chunkSize), logText(8 * chunkSize)} {
 			_, err := packDir(t, testenv.Write(t, t.TempDir(), map[string]string{"f": content}), out, tree.Options{})
 			if !errors.Is(err, unix.ENOSPC) || !strings.Contains(err.Error(), out) {
@@ -145,7 +145,7 @@ func TestFullDisk(t *testing.T) {
 			t.Errorf("attach: %v", err)
 		}
 		wantIntact(t, out, id, smallFiles())
-		ok(os.RemoveAll(out))
+		testenv.OK(os.RemoveAll(out))
 		wantEmpty(t, disk)
 	}
 }

@@ -24,7 +24,7 @@ import (
 
 func wantEmpty(t testing.TB, dir string) {
 	t.Helper()
-	if left := must(os.ReadDir(dir)); len(left) > 0 {
+	if left := testenv.Must(os.ReadDir(dir)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
 }
@@ -35,10 +35,10 @@ func TestZipBytesDependOnContentAlone(t *testing.T) {
 	for _, cores := range []int{1, 2, 7, 32} {
 		runtime.GOMAXPROCS(cores)
 		dir, out := testenv.Write(t, t.TempDir(), everyKind()), filepath.Join(t.TempDir(), "a.zip")
-		ok(os.Chtimes(filepath.Join(dir, manifestName), time.Time{}, time.Unix(int64(cores)<<24, 0)))
-		ok(os.Chmod(filepath.Join(dir, manifestName), 0o600|os.FileMode(cores&0o66)))
-		must(packDir(t, dir, out, tree.Options{}))
-		if got := must(os.ReadFile(out)); first == nil {
+		testenv.OK(os.Chtimes(filepath.Join(dir, manifestName), time.Time{}, time.Unix(int64(cores)<<24, 0)))
+		testenv.OK(os.Chmod(filepath.Join(dir, manifestName), 0o600|os.FileMode(cores&0o66)))
+		testenv.Must(packDir(t, dir, out, tree.Options{}))
+		if got := testenv.Must(os.ReadFile(out)); first == nil {
 			first = got
 		} else if !bytes.Equal(got, first) {
 			t.Errorf("other bytes with %d cores", cores)
@@ -49,7 +49,7 @@ func TestZipBytesDependOnContentAlone(t *testing.T) {
 func weights(n int) string {
 	var b []byte
 	for random := rand.New(rand.NewPCG(1, 2)); len(b) < n; {
-		b = must(binary.Append(b, le, float32(random.NormFloat64()*0.02)))
+		b = testenv.Must(binary.Append(b, le, float32(random.NormFloat64()*0.02)))
 	}
 	return string(b)
 }
@@ -62,17 +62,17 @@ func TestMethodFollowsContent(t *testing.T) {
 	}
 	out, id := pack(t, "a.zip", files)
 	wantIntact(t, out, id, files)
-	z := must(zip.OpenReader(out))
+	z := testenv.Must(zip.OpenReader(out))
 	defer z.Close()
 	for name, want := range files {
-		f := must(z.Open(topFolder + name))
-		if deflated := must(f.Stat()).Sys().(*zip.FileHeader).Method == zip.Deflate; deflated != (name[0] == 'd') {
+		f := testenv.Must(z.Open(topFolder + name))
+		if deflated := testenv.Must(f.Stat()).Sys().(*zip.FileHeader).Method == zip.Deflate; deflated != (name[0] == 'd') {
 			t.Errorf("%s: deflated is %v", name, deflated)
 		}
-		if packed := must(f.Stat()).Sys().(*zip.FileHeader).CompressedSize64; uint64(len(want)) > MaxExpansion*packed {
+		if packed := testenv.Must(f.Stat()).Sys().(*zip.FileHeader).CompressedSize64; uint64(len(want)) > MaxExpansion*packed {
 			t.Errorf("%s: shrank to %d bytes", name, packed)
 		}
-		if string(must(io.ReadAll(f))) != want {
+		if string(testenv.Must(io.ReadAll(f))) != want {
 			t.Errorf("%s: archive/zip reads other bytes", name)
 		}
 	}
@@ -82,13 +82,13 @@ func TestCreateReplacesOnlyWhatItMade(t *testing.T) {
 	dir := testenv.Write(t, t.TempDir(), smallFiles())
 	for _, name := range []string{"a.zip", "a"} {
 		out, _ := pack(t, name, map[string]string{manifestName: "old", "old": ""})
-		ok(Attach(out, "receipt", nil))
-		wantIntact(t, out, must(packDir(t, dir, out, tree.Options{})), smallFiles())
-		if left := must(os.ReadDir(filepath.Dir(out))); len(left) != 1 {
+		testenv.OK(Attach(out, "receipt", nil))
+		wantIntact(t, out, testenv.Must(packDir(t, dir, out, tree.Options{})), smallFiles())
+		if left := testenv.Must(os.ReadDir(filepath.Dir(out))); len(left) != 1 {
 			t.Errorf("left behind: %v", left)
 		}
 	}
-	must(packDir(t, dir, t.TempDir(), tree.Options{}))
+	testenv.Must(packDir(t, dir, t.TempDir(), tree.Options{}))
 
 	folderWith := func(name string) string {
 		out, _ := pack(t, "a", smallFiles())
@@ -97,7 +97,7 @@ func TestCreateReplacesOnlyWhatItMade(t *testing.T) {
 	noManifest, _ := pack(t, "a.zip", map[string]string{"x": "y"})
 	inner, _ := pack(t, "a", smallFiles())
 	mine := testenv.Write(t, t.TempDir(), map[string]string{"paper.zip": "mine", "file": "mine"})
-	ok(os.Mkdir(filepath.Join(mine, "folder.zip"), 0o755))
+	testenv.OK(os.Mkdir(filepath.Join(mine, "folder.zip"), 0o755))
 	for _, out := range []string{
 		dir, folderWith("notes.txt"), folderWith(".git/HEAD"), noManifest, filepath.Dir(inner),
 		filepath.Join(mine, "paper.zip"), filepath.Join(mine, "file"), filepath.Join(mine, "folder.zip"),
@@ -110,20 +110,20 @@ func TestCreateReplacesOnlyWhatItMade(t *testing.T) {
 
 func TestCommitSparesWhatAppearedMeanwhile(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "a")
-	w := must(Create(out))
-	ok(w.AddBytes(map[string][]byte{manifestName: nil}))
+	w := testenv.Must(Create(out))
+	testenv.OK(w.AddBytes(map[string][]byte{manifestName: nil}))
 	testenv.Write(t, out, map[string]string{"mine": "x"})
 	if _, err := w.Commit(); !errors.Is(err, ErrExists) {
 		t.Errorf("Commit: %v", err)
 	}
-	must(os.Stat(filepath.Join(out, "mine")))
+	testenv.Must(os.Stat(filepath.Join(out, "mine")))
 }
 
 func TestWriterRefusesBadNames(t *testing.T) {
 	for _, names := range [][]string{{"../x"}, {`a\b`}, {sumsName}, {"sha256sums"}, {"attestations/x"}, {"a", "a"}, {"a", "A"}, {"a", "a/b"}, {strings.Repeat("a/", 2045) + "a"}} {
 		for _, out := range []string{"new/a.zip", "new/a"} {
 			dir := t.TempDir()
-			w := must(Create(filepath.Join(dir, out)))
+			w := testenv.Must(Create(filepath.Join(dir, out)))
 			for _, name := range names {
 				_ = w.AddBytes(map[string][]byte{name: nil})
 			}
@@ -160,7 +160,7 @@ func TestInspectorsSeeEveryByteDespiteTheCache(t *testing.T) {
 			spies[name] = new(spy)
 		}
 		o := tree.Options{Cache: cache, Inspect: func(f tree.File) tree.Inspector { return spies[f.Path] }}
-		must(packDir(t, dir, filepath.Join(t.TempDir(), name), o))
+		testenv.Must(packDir(t, dir, filepath.Join(t.TempDir(), name), o))
 		for name, want := range files {
 			if spies[name].String() != want {
 				t.Errorf("the inspector of %s saw other bytes", name)
@@ -174,17 +174,17 @@ func TestFaultsLeaveNothing(t *testing.T) {
 		for _, name := range []string{"a.zip", "a"} {
 			for fault, want := range map[string]string{"grow": "file-changed", "shrink": "file-changed", "delete": "file-unreadable", "cancel": ""} {
 				path := filepath.Join(testenv.Write(t, t.TempDir(), map[string]string{"f": content}), "f")
-				files, outDir := []tree.File{must(tree.Stat(path, "f"))}, t.TempDir()
+				files, outDir := []tree.File{testenv.Must(tree.Stat(path, "f"))}, t.TempDir()
 				ctx, cancel := context.WithCancel(t.Context())
 				if fault == "delete" {
-					ok(os.Remove(path))
+					testenv.OK(os.Remove(path))
 				}
 				s := &spy{act: map[string]func(){
-					"grow":   func() { ok(os.Truncate(path, int64(len(content)+1))) },
-					"shrink": func() { ok(os.Truncate(path, 1)) },
+					"grow":   func() { testenv.OK(os.Truncate(path, int64(len(content)+1))) },
+					"shrink": func() { testenv.OK(os.Truncate(path, 1)) },
 					"cancel": cancel,
 				}[fault]}
-				w := must(Create(filepath.Join(outDir, name)))
+				w := testenv.Must(Create(filepath.Join(outDir, name)))
 				_, _ = w.AddFiles(ctx, files, tree.Options{Inspect: func(tree.File) tree.Inspector { return s }})
 				_, err := w.Commit()
 				if f, _ := errors.AsType[finding.Finding](err); f.Code != want || (want == "") != errors.Is(err, context.Canceled) {
@@ -202,9 +202,9 @@ func TestManyPacksAtOnce(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			w := must(Create(out))
-			ok(w.AddBytes(map[string][]byte{manifestName: fmt.Append(nil, i)}))
-			must(w.Commit())
+			w := testenv.Must(Create(out))
+			testenv.OK(w.AddBytes(map[string][]byte{manifestName: fmt.Append(nil, i)}))
+			testenv.Must(w.Commit())
 		})
 	}
 	group.Wait()
@@ -220,11 +220,11 @@ func TestAttach(t *testing.T) {
 		receipts := map[string]string{"attestations/a.json": logText(900), "attestations/b.json": "b"}
 		for range 2 {
 			for name, data := range receipts {
-				ok(Attach(out, filepath.Base(name), []byte(data)))
+				testenv.OK(Attach(out, filepath.Base(name), []byte(data)))
 			}
 		}
 		wantIntact(t, out, id, receipts)
-		r := must(Open(out))
+		r := testenv.Must(Open(out))
 		if fmt.Sprint(r.Attestations) != "[attestations/a.json attestations/b.json]" {
 			t.Errorf("attestations: %v", r.Attestations)
 		}

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"github.com/artifact/artifact/internal/stats"
+	"github.com/artifact/artifact/internal/testenv"
 )
 
 func TestOneSeedGivesNoInterval(t *testing.T) {
 	in, warnings := input("task,score\na,1\nb,2\n")
-	a := must(in.Aggregate(quick, []float64{1})).Methods["all"]
+	a := testenv.Must(in.Aggregate(quick, []float64{1})).Methods["all"]
 	if a.IQM.Defined() || a.Profile[0].Defined() || a.Mean.Value != 1.5 || !strings.Contains(warnings.String(), "one seed a task") {
 		t.Errorf("got %+v, with warnings %q", a, warnings)
 	}
@@ -21,11 +22,11 @@ func TestOneSeedGivesNoInterval(t *testing.T) {
 
 func TestRankByTaskAndBySeed(t *testing.T) {
 	in, _ := input(tidy)
-	if r := must(in.Rank(false)); r.Block != "task" || r.Ranks["ours"] != 1 || r.Ranks["base"] != 2 {
+	if r := testenv.Must(in.Rank(false)); r.Block != "task" || r.Ranks["ours"] != 1 || r.Ranks["base"] != 2 {
 		t.Errorf("got %+v", r)
 	}
 	in, _ = input("method,seed,score\na,0,1\na,1,1\nb,0,2\nb,1,1\n")
-	if r := must(in.Rank(true)); r.Block != "seed" || r.Ranks["a"] != 1.25 {
+	if r := testenv.Must(in.Rank(true)); r.Block != "seed" || r.Ranks["a"] != 1.25 {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -38,7 +39,7 @@ func TestNoise(t *testing.T) {
 		}
 	}
 	in, _ := input(csv)
-	n := must(in.Noise("base", []float64{3}, 0.95))
+	n := testenv.Must(in.Noise("base", []float64{3}, 0.95))
 	near(t, "total SD", n.Methods["base"].TotalSD.Value, math.Sqrt(4.01), 1e-9)
 	near(t, "standard error", n.Methods["base"].SE, 2/math.Sqrt(3), 1e-9)
 	got := fmt.Sprintln(n.Methods["base"].Next, n.Methods["shaky"].Next, n.Gains[0].Gain, n.Gains[0].Band, n.Gains[1].Band, n.Gains[2].Band)
@@ -54,7 +55,7 @@ func TestNoise(t *testing.T) {
 func TestKappa(t *testing.T) {
 	in, warnings := input("reference,judge\n" + strings.Repeat("yes,Yes\n", 20) + strings.Repeat("yes,no\n", 5) +
 		strings.Repeat("no,yes\n", 10) + strings.Repeat("no,no\n", 15))
-	a := must(in.Kappa(quick))
+	a := testenv.Must(in.Kappa(quick))
 	near(t, "kappa", a.Kappa.Value, 0.4, 1e-12)
 	near(t, "precision of yes", a.Labels[1].Precision.Value, 20.0/30, 1e-12)
 	near(t, "recall of yes", a.Labels[1].Recall.Value, 0.8, 1e-12)
@@ -62,7 +63,7 @@ func TestKappa(t *testing.T) {
 		t.Errorf("got %s, with warnings %q", got, warnings)
 	}
 	in, warnings = input("reference,judge\n1,yes\n0,no\n")
-	if must(in.Kappa(quick)); !strings.Contains(warnings.String(), "no label in common") {
+	if testenv.Must(in.Kappa(quick)); !strings.Contains(warnings.String(), "no label in common") {
 		t.Errorf("got warnings %q", warnings)
 	}
 	in, _ = input("reference,judge\n1,1\n0,NaN\n")
@@ -86,7 +87,7 @@ func TestFlakyFindsPlantedItems(t *testing.T) {
 	}
 	o := FlakyOptions{Tolerance: 0.05, Q: 0.05}
 	in, warnings := input(strings.Join(csv, "\n"))
-	q := must(in.Flaky(o))
+	q := testenv.Must(in.Flaky(o))
 	if !slices.Equal(q.Quarantine, []string{"q00", "q01", "q02", "q03"}) || q.Pilot != 6 || q.Items[0].N != 54 || warnings.Len() > 0 {
 		t.Errorf("got %+v, with warnings %q", q, warnings)
 	}
@@ -103,14 +104,14 @@ func TestPowerFromAPilot(t *testing.T) {
 	const pilot = "method,seed,score\nbase,0,1\nbase,1,2\nbase,2,3\nours,0,4\nours,1,3\nours,2,2\n"
 	for baseline, want := range map[string]float64{"": 1, "base": 2} {
 		in, _ := input(pilot)
-		near(t, "SD", stats.Number(must(in.pilotSD(baseline))), want, 1e-12)
+		near(t, "SD", stats.Number(testenv.Must(in.pilotSD(baseline))), want, 1e-12)
 	}
 	o := PowerOptions{Design: stats.Design{Alpha: 0.05}, Delta: 1, SD: 2, Power: 0.8, Seeds: 64}
-	if p := must(Input{}.Power(o)); p.Seeds != 64 || p.Budget.Power.String() != "0.8015" {
+	if p := testenv.Must(Input{}.Power(o)); p.Seeds != 64 || p.Budget.Power.String() != "0.8015" {
 		t.Errorf("got %+v", p)
 	}
 	o.Delta = 100
-	if p := must(Input{}.Power(o)); p.N != 2 || p.Seeds != stats.MinSeeds {
+	if p := testenv.Must(Input{}.Power(o)); p.N != 2 || p.Seeds != stats.MinSeeds {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -122,7 +123,7 @@ func TestScaling(t *testing.T) {
 		csv += fmt.Sprintf("%d,%d,%d,%d,%v\n", m, d, g, s, 0.1+0.03*math.Log(float64(m)))
 	}
 	in, warnings := input(csv)
-	near(t, "ln M", must(in.Scaling(0.95)).Terms[1].Value, 0.03, 1e-12)
+	near(t, "ln M", testenv.Must(in.Scaling(0.95)).Terms[1].Value, 0.03, 1e-12)
 	if !strings.Contains(warnings.String(), "passes through every point") {
 		t.Errorf("got warnings %q", warnings)
 	}

@@ -39,13 +39,6 @@ func input(csv string) (Input, *strings.Builder) {
 	return Input{Source: CSV("s.csv", strings.NewReader(csv)), Warn: func(m string) { warnings.WriteString(m + "\n") }}, warnings
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func near(t *testing.T, what string, got stats.Number, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(float64(got)-want) <= tolerance) {
@@ -55,11 +48,11 @@ func near(t *testing.T, what string, got stats.Number, want, tolerance float64) 
 
 func TestDiamondsPublishedScores(t *testing.T) {
 	read := func(name string) string {
-		return string(must(os.ReadFile(testenv.Samples(t, "..", "stats", "atari100k", name))))
+		return string(testenv.Must(os.ReadFile(testenv.Samples(t, "..", "stats", "atari100k", name))))
 	}
 	in, warnings := input(read("scores.csv"))
 	in.Normalize = new(CSV("n.csv", strings.NewReader(read("normalisation.csv"))))
-	a := must(in.Aggregate(quick, nil)).Methods["DIAMOND"]
+	a := testenv.Must(in.Aggregate(quick, nil)).Methods["DIAMOND"]
 	near(t, "mean", a.Mean.Value, 1.459, 0.0005)
 	near(t, "IQM", a.IQM.Value, 0.641, 0.0005)
 	if warnings.Len() > 0 {
@@ -70,7 +63,7 @@ func TestDiamondsPublishedScores(t *testing.T) {
 func TestFilesAsSavedGiveTheSameResult(t *testing.T) {
 	result := func(csv string) []byte {
 		in, _ := input(csv)
-		return must(json.Marshal(must(in.Compare(paired))))
+		return testenv.Must(json.Marshal(testenv.Must(in.Compare(paired))))
 	}
 	lines := strings.SplitAfter(tidy, "\n")
 	slices.Reverse(lines[1:])
@@ -142,7 +135,7 @@ func TestFaultsThatCannotBeSkipped(t *testing.T) {
 func TestEpisodesAreAveragedWithinSeeds(t *testing.T) {
 	in, _ := input("seed,episode,score\n0,0,0\n0,1,0\n0,2,3\n1,0,4\n2,0,7\n")
 	in.Columns = map[string]string{"episode": "episode"}
-	a := must(in.Aggregate(quick, nil)).Methods["all"]
+	a := testenv.Must(in.Aggregate(quick, nil)).Methods["all"]
 	near(t, "mean", a.Mean.Value, 4, 0)
 	near(t, "nested mean", a.Nested.Value, 4, 0)
 }
@@ -160,7 +153,7 @@ func TestRunsAsASource(t *testing.T) {
 	}
 	runs[1].Metrics["loss"] = 1
 	in := Input{Source: Runs(runs), Columns: map[string]string{"method": "algo", "score": "accuracy"}}
-	near(t, "mean", must(in.Aggregate(quick, nil)).Methods["ours"].Mean.Value, 8.5, 0)
+	near(t, "mean", testenv.Must(in.Aggregate(quick, nil)).Methods["ours"].Mean.Value, 8.5, 0)
 	for metric, want := range map[string]string{"loss": "base/a/0 (algo base", "typo": "--metric"} {
 		in.Columns["score"] = metric
 		if _, err := in.Aggregate(quick, nil); err == nil || !strings.Contains(err.Error(), want) {

@@ -37,10 +37,10 @@ func (c cached) open(tag string, ahead time.Duration) *Cache {
 func (c cached) reads(cache *Cache, clean bool) (read bool) {
 	c.t.Helper()
 	o := Options{Cache: cache, Inspect: func(File) Inspector { return probe{func() { read = true }, clean} }}
-	if l := must(Hash(c.t.Context(), []File{must(Stat(c.path, "f"))}, o)); l[0].Digest != Sum(must(os.ReadFile(c.path))) {
+	if l := testenv.Must(Hash(c.t.Context(), []File{testenv.Must(Stat(c.path, "f"))}, o)); l[0].Digest != Sum(testenv.Must(os.ReadFile(c.path))) {
 		c.t.Error("stale digest")
 	}
-	ok(cache.Save())
+	testenv.OK(cache.Save())
 	return read
 }
 
@@ -54,15 +54,15 @@ func (c cached) want(why string, read bool) {
 func TestCacheCannotMissAnEdit(t *testing.T) {
 	c := newCached(t)
 	c.want("cold", true)
-	saved := must(os.Stat(c.file))
+	saved := testenv.Must(os.Stat(c.file))
 	c.want("warm", false)
-	if !os.SameFile(saved, must(os.Stat(c.file))) {
+	if !os.SameFile(saved, testenv.Must(os.Stat(c.file))) {
 		t.Error("a warm run wrote the cache")
 	}
-	before := must(Stat(c.path, ""))
-	for must(Stat(c.path, "")).stamp == before.stamp { // until the clock ticks
-		ok(os.WriteFile(c.path, []byte("two"), 0o644))
-		ok(os.Chtimes(c.path, time.Time{}, time.Unix(0, before.stamp.mtime)))
+	before := testenv.Must(Stat(c.path, ""))
+	for testenv.Must(Stat(c.path, "")).stamp == before.stamp { // until the clock ticks
+		testenv.OK(os.WriteFile(c.path, []byte("two"), 0o644))
+		testenv.OK(os.Chtimes(c.path, time.Time{}, time.Unix(0, before.stamp.mtime)))
 	}
 	c.want("same size and mtime", true)
 	c.want("warm again", false)
@@ -79,8 +79,8 @@ func TestCacheLeavesOutWhatItCannotVouchFor(t *testing.T) {
 
 	c = newCached(t)
 	cache := c.open("", time.Hour)
-	must(Hash(t.Context(), []File{must(Stat(c.path, "f"))}, Options{Cache: cache}))
-	ok(cache.Save())
+	testenv.Must(Hash(t.Context(), []File{testenv.Must(Stat(c.path, "f"))}, Options{Cache: cache}))
+	testenv.OK(cache.Save())
 	c.want("hashed but never inspected", true)
 
 	if !c.reads(c.open("new rules", time.Hour), true) || !c.reads(nil, true) {
@@ -104,7 +104,7 @@ func TestSettled(t *testing.T) {
 func TestDamagedCacheIsEmpty(t *testing.T) {
 	c := newCached(t)
 	c.want("cold", true)
-	good, header := must(os.ReadFile(c.file)), c.open("", 0).header
+	good, header := testenv.Must(os.ReadFile(c.file)), c.open("", 0).header
 	for i := range good {
 		flipped := slices.Clone(good)
 		flipped[i] ^= 1
@@ -112,7 +112,7 @@ func TestDamagedCacheIsEmpty(t *testing.T) {
 			t.Errorf("damage at byte %d went unseen", i)
 		}
 	}
-	ok(os.WriteFile(c.file, good[:len(good)-1], 0o644))
+	testenv.OK(os.WriteFile(c.file, good[:len(good)-1], 0o644))
 	c.want("damaged", true)
 	c.want("mended", false)
 }
@@ -137,11 +137,11 @@ func TestManySavesAtOnce(t *testing.T) {
 			cache := OpenCache(c.file, "")
 			cache.now()
 			cache.store(File{Disk: fmt.Sprint(i)}, Sum(nil), true)
-			ok(cache.Save())
+			testenv.OK(cache.Save())
 		})
 	}
 	group.Wait()
-	if left := must(os.ReadDir(filepath.Dir(c.file))); len(left) != 1 || len(c.open("", 0).records) == 0 {
+	if left := testenv.Must(os.ReadDir(filepath.Dir(c.file))); len(left) != 1 || len(c.open("", 0).records) == 0 {
 		t.Errorf("no cache, or more than it: %v", left)
 	}
 }

@@ -22,17 +22,6 @@ import (
 	"github.com/artifact/artifact/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	ok(err)
-	return v
-}
-
-func ok(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func codeOf(err error) string {
 	f, _ := errors.AsType[finding.Finding](err)
 	return f.Code
@@ -70,7 +59,7 @@ func TestEngineAgreesWithTheStandardLibrary(t *testing.T) {
 			messages[i] = data[i:][:n]
 			streams[i] = trickle{data: messages[i], step: rapid.IntRange(50, 2*readSize).Draw(t, "step")}
 		}
-		ok(HashStreams(context.Background(), sizes, func(i int) (Stream, error) { return &streams[i], nil }))
+		testenv.OK(HashStreams(context.Background(), sizes, func(i int) (Stream, error) { return &streams[i], nil }))
 		for i, sum := range SumAll(messages) {
 			if want := digest.FromBytes(messages[i]); sum != want || streams[i].sum != want || streams[i].closed != 1 {
 				t.Fatalf("message %d: %s and %s, want %s; closed %d times", i, sum, streams[i].sum, want, streams[i].closed)
@@ -91,9 +80,9 @@ func (p probe) Finish() bool                { return p.clean }
 func TestHash(t *testing.T) {
 	long := strings.Repeat("x", 2*readSize+1)
 	dir := testenv.Write(t, t.TempDir(), map[string]string{"b": long, "a/c": ""})
-	files := must(Walk(dir, "", nil)).Files
+	files := testenv.Must(Walk(dir, "", nil)).Files
 	var seen atomic.Int64
-	l := must(Hash(t.Context(), []File{files[1], files[0]}, Options{Progress: func(n int64) { seen.Add(n) }}))
+	l := testenv.Must(Hash(t.Context(), []File{files[1], files[0]}, Options{Progress: func(n int64) { seen.Add(n) }}))
 	want := Listing{{"a/c", digest.FromString(""), 0}, {"b", digest.FromString(long), int64(len(long))}}
 	if fmt.Sprint(l) != fmt.Sprint(want) || seen.Load() != int64(len(long)) {
 		t.Errorf("got %v after %d bytes", l, seen.Load())
@@ -104,11 +93,11 @@ func TestHash(t *testing.T) {
 	if _, err := Hash(ctx, files, Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	grow := probe{onWrite: func() { ok(os.Truncate(files[1].Disk, 1<<20)) }}
+	grow := probe{onWrite: func() { testenv.OK(os.Truncate(files[1].Disk, 1<<20)) }}
 	if _, err := Hash(t.Context(), files, Options{Inspect: func(File) Inspector { return grow }}); codeOf(err) != "file-changed" {
 		t.Errorf("grown: %v", err)
 	}
-	ok(os.Remove(filepath.Join(dir, "b")))
+	testenv.OK(os.Remove(filepath.Join(dir, "b")))
 	if _, err := Hash(t.Context(), files, Options{}); codeOf(err) != "file-unreadable" || !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("deleted: %v", err)
 	}

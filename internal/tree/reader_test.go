@@ -14,7 +14,7 @@ func TestReaderPastItsFolders(t *testing.T) {
 	for i := range maxFolders + 5 {
 		texts[fmt.Sprintf("%d/f", i)] = fmt.Sprint(i, "\n")
 	}
-	files := must(Walk(testenv.Write(t, t.TempDir(), texts), "", nil)).Files
+	files := testenv.Must(Walk(testenv.Write(t, t.TempDir(), texts), "", nil)).Files
 	var r Reader
 	defer r.Close()
 	read := func(f File) (string, error) {
@@ -31,11 +31,11 @@ func TestReaderPastItsFolders(t *testing.T) {
 			t.Fatalf("%s: %q, %v", f.Path, got, err)
 		}
 	}
-	ok(os.Truncate(files[0].Disk, 1))
+	testenv.OK(os.Truncate(files[0].Disk, 1))
 	if _, err := read(files[0]); codeOf(err) != "file-changed" {
 		t.Errorf("cut short: %v", err)
 	}
-	ok(os.Remove(files[1].Disk))
+	testenv.OK(os.Remove(files[1].Disk))
 	if _, err := read(files[1]); codeOf(err) != "file-unreadable" {
 		t.Errorf("deleted: %v", err)
 	}

@@ -19,9 +19,9 @@ import (
 func TestWalk(t *testing.T) {
 	dir := testenv.Write(t, t.TempDir(), map[string]string{"a/b": "12", "a.b": "", "a0": "", "skip/x": "", "only/skip": ""})
 	link := filepath.Join(t.TempDir(), "link")
-	ok(errors.Join(os.Chmod(dir+"/a0", 0o755), os.Symlink("a", dir+"/link"), os.Symlink(dir, link),
+	testenv.OK(errors.Join(os.Chmod(dir+"/a0", 0o755), os.Symlink("a", dir+"/link"), os.Symlink(dir, link),
 		os.Mkdir(dir+"/e", 0o755), os.Mkdir(dir+"/e.x", 0o755), unix.Mkfifo(dir+"/pipe", 0o644)))
-	w := must(Walk(link, "p", func(path string, dir bool) bool { return path == "p/skip" && dir || path == "p/only/skip" }))
+	w := testenv.Must(Walk(link, "p", func(path string, dir bool) bool { return path == "p/skip" && dir || path == "p/only/skip" }))
 	var got string
 	for _, f := range w.Files {
 		got += fmt.Sprintln(f.Path, f.Size, f.Executable, f.Disk[len(link):])
@@ -31,7 +31,7 @@ func TestWalk(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 
-	if f := must(Stat(dir+"/link/b", "n")); f.Size != 2 || f.Path != "n" {
+	if f := testenv.Must(Stat(dir+"/link/b", "n")); f.Size != 2 || f.Path != "n" {
 		t.Errorf("through a link: %v", f)
 	}
 	for _, name := range []string{"pipe", "a", "none"} {
@@ -53,7 +53,7 @@ func TestWalkOfAWideFolder(t *testing.T) {
 		files[fmt.Sprint(i)] = ""
 	}
 	var got []string
-	for _, f := range must(Walk(testenv.Write(t, t.TempDir(), files), ".", nil)).Files {
+	for _, f := range testenv.Must(Walk(testenv.Write(t, t.TempDir(), files), ".", nil)).Files {
 		got = append(got, f.Path)
 	}
 	if !slices.IsSorted(got) || len(slices.Compact(got)) != len(files) {
