@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/artifact/artifact/internal/compare"
 	"github.com/artifact/artifact/internal/lock"
 	"github.com/artifact/artifact/internal/survey"
@@ -196,7 +194,7 @@ func (s *study) command(script string) string {
 	case script == "":
 		return ""
 	case isPython && top != "src" && s.files.Has(top+"/__init__.py") && s.files.Has(path.Dir(script)+"/__init__.py"):
-		return "python3 -m " + shellquote.Join(strings.ReplaceAll(module, "/", "."))
+		return "python3 -m " + text.Shell(strings.ReplaceAll(module, "/", "."))
 	}
-	return interpreter(script) + " " + shellquote.Join(script)
+	return interpreter(script) + " " + text.Shell(script)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/artifact/artifact/internal/safefile"
 	"github.com/artifact/artifact/internal/sandbox"
+	"github.com/artifact/artifact/internal/text"
 )
 
 // A Runner runs commands in one image.
@@ -87,8 +88,8 @@ func (r *Runner) Run(ctx context.Context, c sandbox.Command) (sandbox.Outcome, e
 		return sandbox.Outcome{}, err
 	}
 	// The environment is set inside, where no engine parses it and the image's own cannot override it.
-	shell := []string{"-c", "export " + sandbox.Quote(slices.Concat(sandbox.Steady(), []string{"HOME=/tmp/home", "TMPDIR=/tmp"}, c.Env)...) +
-		" && mkdir -p /tmp/home && cd " + sandbox.Quote(dir) + " && exec /bin/sh -c -- " + sandbox.Quote(c.Script)}
+	shell := []string{"-c", "export " + text.Shell(slices.Concat(sandbox.Steady(), []string{"HOME=/tmp/home", "TMPDIR=/tmp"}, c.Env)...) +
+		" && mkdir -p /tmp/home && cd " + text.Shell(dir) + " && exec /bin/sh -c -- " + text.Shell(c.Script)}
 	var args []string
 	name := "artifact-" + rand.Text()
 	if r.Engine == "apptainer" {
@@ -102,7 +103,7 @@ func (r *Runner) Run(ctx context.Context, c sandbox.Command) (sandbox.Outcome, e
 		args = r.dockerArgs(root, name)
 	}
 	// The engine runs unconfined, as the user, under the sandbox's supervisor.
-	c.Script = "exec " + sandbox.Quote(slices.Concat([]string{r.program}, args, shell)...)
+	c.Script = "exec " + text.Shell(slices.Concat([]string{r.program}, args, shell)...)
 	c.Env = engineEnvironment()
 	outcome, err := sandbox.Run(ctx, sandbox.Policy{Off: true}, c)
 	if r.Engine != "apptainer" && (outcome.TimedOut || ctx.Err() != nil) {

@@ -125,7 +125,7 @@ func (b *builder) run(ctx context.Context, what, tool string, args ...string) er
 	outcome, err := sandbox.Run(ctx,
 		sandbox.Policy{Off: b.Off, Network: true, Read: settings.read, Path: installedPythons(b.Python)},
 		sandbox.Command{
-			Script: settings.script + "exec " + sandbox.Quote(program) + " " + sandbox.Quote(args...),
+			Script: settings.script + "exec " + text.Shell(program) + " " + text.Shell(args...),
 			Root:   b.Prefix, Env: slices.Concat(settings.vars, b.ownSettings()), Stdout: log, Stderr: log,
 		})
 	if err = errors.Join(err, ctx.Err()); err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/artifact/artifact/internal/sandbox"
 	"github.com/artifact/artifact/internal/text"
 )
 
@@ -34,7 +33,7 @@ func userSettings() settings {
 	for name := range strings.FieldsSeq(homeFiles) {
 		if file := filepath.Join(home, name); home != "" && exists(file) {
 			s.read = append(s.read, file)
-			s.script += `mkdir -p "$HOME"/` + filepath.Dir(name) + " && ln -s " + sandbox.Quote(file) + ` "$HOME"/` + name + "\n"
+			s.script += `mkdir -p "$HOME"/` + filepath.Dir(name) + " && ln -s " + text.Shell(file) + ` "$HOME"/` + name + "\n"
 		}
 	}
 	s.vars = pipSettings(home)

@@ -15,6 +15,7 @@ import (
 	"github.com/artifact/artifact/internal/rebuild"
 	"github.com/artifact/artifact/internal/sandbox"
 	"github.com/artifact/artifact/internal/survey"
+	"github.com/artifact/artifact/internal/text"
 )
 
 //go:embed reproduce.sh
@@ -29,7 +30,7 @@ type script struct {
 // call writes a command with its words, over several lines if there are many.
 func (s *script) call(command string, words ...string) {
 	for some := range slices.Chunk(words, 100) {
-		fmt.Fprintln(s, command, sandbox.Quote(some...))
+		fmt.Fprintln(s, command, text.Shell(some...))
 	}
 }
 
@@ -70,7 +71,7 @@ func (s *script) report(report *survey.Report) {
 	}
 	s.WriteString("\nrestore\n")
 	s.call("rm -rf --", s.outermost(absent)...)
-	s.WriteString("doubt=" + sandbox.Quote(s.doubt(report)) + "\n")
+	s.WriteString("doubt=" + text.Shell(s.doubt(report)) + "\n")
 	needs := rebuild.Needs(s.Survey, report)
 	// What it needs is taken as packed, since that was compared in its own turn.
 	for _, other := range s.Reports {

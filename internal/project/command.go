@@ -5,9 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/artifact/artifact/internal/config"
+	"github.com/artifact/artifact/internal/text"
 )
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
@@ -52,16 +51,5 @@ func words(v any, spread bool) string {
 	for i, item := range items {
 		texts[i] = config.Text(item)
 	}
-	return Quote(texts...)
-}
-
-// Quote writes words for sh, quoting only those that need it.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = shellquote.Join(word); strings.HasPrefix(quoted[i], "#") {
-			quoted[i] = `\` + quoted[i]
-		}
-	}
-	return strings.Join(quoted, " ")
+	return text.Shell(texts...)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/artifact/artifact/internal/runs"
 	"github.com/artifact/artifact/internal/safefile"
 	"github.com/artifact/artifact/internal/sandbox"
+	"github.com/artifact/artifact/internal/text"
 )
 
 // A place is where the commands of one locked environment run: on this machine
@@ -185,7 +186,7 @@ func (p *place) ask(ctx context.Context, argv []string) string {
 	}
 	defer remove()
 	printed := &capped{limit: 4 << 20}
-	_, _ = p.run(ctx, nil, sandbox.Command{Script: sandbox.Quote(argv...), Root: dir, Stdout: printed, Timeout: time.Minute}) // what does not answer is missing
+	_, _ = p.run(ctx, nil, sandbox.Command{Script: text.Shell(argv...), Root: dir, Stdout: printed, Timeout: time.Minute}) // what does not answer is missing
 	return string(printed.kept)
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/artifact/artifact/internal/metrics"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/runs"
-	"github.com/artifact/artifact/internal/sandbox"
+	"github.com/artifact/artifact/internal/text"
 	"github.com/artifact/artifact/internal/tree"
 )
 
@@ -237,7 +237,7 @@ func (t *trial) job(w *Workspace) job {
 	}
 	j.env = append(j.env, "ARTIFACT_RUN_DIR="+w.Path(cmp.Or(start.Out, run.Record.Dir)))
 	if run.Reading.Command == "" {
-		j.Cwd, j.Run = start.Cwd, sandbox.Quote(t.argv(w)...)
+		j.Cwd, j.Run = start.Cwd, text.Shell(t.argv(w)...)
 	}
 	return j
 }

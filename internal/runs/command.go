@@ -9,6 +9,7 @@ import (
 
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/project"
+	"github.com/artifact/artifact/internal/text"
 )
 
 // argument finds --key VALUE, --key=VALUE or key=VALUE, of which the last
@@ -130,7 +131,7 @@ func (r *Run) findCommand() {
 			return r.Value(key)
 		})
 	} else if r.Record != nil && !r.Record.WholeSweep() {
-		r.Command = project.Quote(r.Record.First().Argv...)
+		r.Command = text.Shell(r.Record.First().Argv...)
 	}
 }
 

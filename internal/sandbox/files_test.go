@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/artifact/artifact/internal/testenv"
+	"github.com/artifact/artifact/internal/text"
 )
 
 func link(t *testing.T, target, name string) {
@@ -34,7 +35,7 @@ func labelled(t *testing.T, names string) string {
 // readable returns the names of those labelled files that a command can read.
 func readable(t *testing.T, p Policy, dir, names string) string {
 	t.Helper()
-	return strings.TrimSpace(sh(t, p, "for f in "+names+"; do cat "+Quote(dir)+"/$f; done"))
+	return strings.TrimSpace(sh(t, p, "for f in "+names+"; do cat "+text.Shell(dir)+"/$f; done"))
 }
 
 func TestReadsOnlyWhatIsGranted(t *testing.T) {
@@ -81,7 +82,7 @@ func TestWritesOnlyItsOwn(t *testing.T) {
 		outside := labelled(t, "data/file other/file")
 		before := snapshot(t, outside)
 		expect(t, sh(t, Policy{Read: []string{outside + "/data"}}, `
-			for d in `+Quote(outside)+`/data `+Quote(outside)+`/other; do
+			for d in `+text.Shell(outside)+`/data `+text.Shell(outside)+`/other; do
 				echo x >>$d/file; touch $d/new; mkdir $d/dir; chmod 777 $d/file $d; touch -t 200101010000 $d/file
 				ln -s $d/file soft; chmod 777 soft; ln $d/file hard && echo x >>hard; mv $d/file moved; rm -f $d/file soft
 			done
@@ -104,7 +105,7 @@ func TestRootBehindALink(t *testing.T) {
 	eachSetup(t, func(t *testing.T) {
 		alias := filepath.Join(t.TempDir(), "alias")
 		link(t, t.TempDir(), alias)
-		got, err := Run(t.Context(), Policy{}, Command{Script: "touch " + Quote(alias+"/x"), Root: alias, Dir: alias})
+		got, err := Run(t.Context(), Policy{}, Command{Script: "touch " + text.Shell(alias+"/x"), Root: alias, Dir: alias})
 		if _, missing := os.Stat(alias + "/x"); err != nil || missing != nil {
 			t.Errorf("got %+v, %v, %v", got, err, missing)
 		}
@@ -143,7 +144,7 @@ func TestVirtualEnvironmentInAHiddenProject(t *testing.T) {
 		testenv.Write(t, matching(venv, "lib/python*/site-packages")[0], map[string]string{"mine.py": "import json; print('mine')"})
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("PATH", venv+"/bin:/usr/bin:/bin")
-			expect(t, sh(t, Policy{Hide: []string{project}}, "python3 -m mine; cat "+Quote(project+"/unpacked")), "mine\n")
+			expect(t, sh(t, Policy{Hide: []string{project}}, "python3 -m mine; cat "+text.Shell(project+"/unpacked")), "mine\n")
 		})
 	}
 }

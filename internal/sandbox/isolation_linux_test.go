@@ -11,12 +11,14 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/artifact/artifact/internal/text"
 )
 
 // attempts returns a script that prints the names of the statements that succeed.
 func attempts(statements ...string) string {
 	// A shim would take longer than the attempts.
-	return "PATH=/usr/bin:$PATH python3 -S -c " + Quote(`
+	return "PATH=/usr/bin:$PATH python3 -S -c " + text.Shell(`
 import os, sys
 from socket import *
 for statement in sys.argv[1:]:
@@ -26,7 +28,7 @@ for statement in sys.argv[1:]:
         print(name, end=" ")
     except OSError as error:
         print(name, error, file=sys.stderr)
-`) + " " + Quote(statements...)
+`) + " " + text.Shell(statements...)
 }
 
 func listen(t *testing.T, network, address string) net.Addr {

@@ -15,7 +15,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/artifact/artifact/internal/safefile"
@@ -147,19 +146,6 @@ func (c Command) Folders() (root, dir string, err error) {
 		return "", "", fmt.Errorf("the working folder %q is not a folder inside %s", c.Dir, c.Root)
 	}
 	return root, dir, nil
-}
-
-// Quote writes words for a script. Only the plainest stay bare, since others could
-// start a comment or set a variable.
-func Quote(words ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // piped hides that w is a file, so that the command gets a pipe and never a

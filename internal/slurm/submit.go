@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/artifact/artifact/internal/safefile"
-	"github.com/artifact/artifact/internal/sandbox"
 	"github.com/artifact/artifact/internal/text"
 )
 
@@ -70,8 +69,8 @@ func Submit(ctx context.Context, j Job) (id string, err error) {
 func script(j Job) string {
 	return "#!/bin/sh\n" +
 		"export SLURM_ARRAY_TASK_ID=$((SLURM_ARRAY_TASK_ID + $1))\n" +
-		"cd " + sandbox.Quote(j.Dir) + " || exit\n" +
-		"exec " + sandbox.Quote(j.Argv...) + " >>\"task-$SLURM_ARRAY_TASK_ID.log\" 2>&1\n"
+		"cd " + text.Shell(j.Dir) + " || exit\n" +
+		"exec " + text.Shell(j.Argv...) + " >>\"task-$SLURM_ARRAY_TASK_ID.log\" 2>&1\n"
 }
 
 func submitArray(ctx context.Context, j Job, first, size int) (string, error) {

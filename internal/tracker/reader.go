@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/manifest"
@@ -171,7 +169,7 @@ func (r *reader) command(program string, args []string, file string) {
 	if module, ok := strings.CutPrefix(program, "-m "); ok {
 		start = []string{"python", "-m", module}
 	}
-	r.run.Command.fill(shellquote.Join(append(start, args...)...), file)
+	r.run.Command.fill(text.Shell(append(start, args...)...), file)
 	for i := len(args) - 1; i >= 0; i-- {
 		name, value, joined := strings.Cut(args[i], "=")
 		if !joined && i+1 < len(args) {
