@@ -59,7 +59,9 @@ func compare(want, have manifest.Environment, same func(want, have string) bool,
 	}
 	for _, name := range slices.Sorted(maps.Keys(want.Packages)) {
 		check(name, want.Packages[name], lookup(have.Packages, name), func(w, h string) bool {
-			return same(w, h) || isSource(w) && !strings.HasPrefix(w, "commit ")
+			// A list may hold a package under two names, as it does scikit-learn and the empty sklearn.
+			alias := stated && slices.ContainsFunc(lookup(want.Packages, name), func(w string) bool { return same(w, h) })
+			return alias || same(w, h) || isSource(w) && !strings.HasPrefix(w, "commit ")
 		})
 	}
 	check("accelerators", accelerators(want), []string{accelerators(have)}, strings.EqualFold)
@@ -133,6 +135,8 @@ func asLogged(env manifest.Environment) manifest.Environment {
 		for _, written := range slices.Sorted(maps.Keys(stated)) {
 			v := stated[written]
 			switch name := Normalize(written[strings.Index(written, ":")+1:]); {
+			case strings.HasPrefix(written, condaPrefix): // a system library, which is not what a log means by that name
+				out.Packages[written] = v
 			case name == "python" || name == "r" || name == "julia":
 				out.Runtimes[name] = v
 			case name == "cuda":

@@ -10,13 +10,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const condaFix = "conda env export > environment.lock.yml"
+const (
+	condaFix    = "conda env export > environment.lock.yml"
+	condaPrefix = "conda:"
+)
 
 var (
 	condaSpec     = pattern(`^(?:\S+::)?([\w][\w.-]*)\s*(.*?)\s*(?:\[.*\])?$`)
-	condaVersion  = pattern(`^(==?|)\s*(\d[\w.+!]*)(?:[= ]+([\w.+*]*))?$`)
+	condaVersion  = pattern(`^(==?|)\s*(\w[\w.+!]*)(?:[= ]+([\w.+*]*))?$`)
 	condaFile     = pattern(`^(.+)-([^-]+)-[^-]+\.(?:conda|tar\.bz2)$`)
 	condaDigest   = pattern(`#(?:sha256:)?(?:[0-9a-f]{32}){1,2}$`)
+	pipComment    = pattern(`^# pip (\w[\w.-]* @ \S.*)`)
 	condaPlatform = pattern(`(?m)^#\s*platform:\s*(\S+)`)
 )
 
@@ -41,9 +45,9 @@ func condaArchive(location string) (name, version string, ok bool) {
 // condaName keeps a system library apart from the Python package that has its
 // name on Python's index, and another name in conda.
 func condaName(name string) string {
-	switch name = Normalize(name); name {
-	case "tzdata", "graphviz", "xxhash", "brotli", "flatbuffers", "lmdb":
-		return "conda:" + name
+	const taken = " blosc brotli cmake eccodes ffmpeg flatbuffers glfw graphviz igraph jq leveldb lmdb ninja pandoc snappy tk tzdata wget xxhash yaml zstd "
+	if name = Normalize(name); strings.Contains(taken, " "+name+" ") {
+		return condaPrefix + name
 	}
 	return name
 }
@@ -59,7 +63,7 @@ func condaURL(at Hold, location string) (entry, bool) {
 	return e, ok
 }
 
-func (l *Lock) condaExplicit(content string) error {
+func (l *Lock) condaExplicit(content string, read reader) error {
 	l.Format, l.Fix = "conda-explicit", "conda list --explicit --md5 > conda.lock"
 	for n, line := range logicalLines(content) {
 		if line == "@EXPLICIT" {
@@ -71,9 +75,26 @@ func (l *Lock) condaExplicit(content string) error {
 		}
 		l.entries = append(l.entries, e)
 	}
+	pip := &pipReader{Lock: &Lock{Path: l.Path, Files: l.Files}, read: read}
+	if err := pip.file(l.Path, pipComments(content), false); err != nil {
+		return err
+	}
 	l.condaHeader(content)
 	l.condaRuntimes()
-	return nil
+	return l.addPip(pip)
+}
+
+// pipComments returns, line for line, the requirements that conda-lock writes as
+// comments in an explicit list.
+func pipComments(content string) string {
+	lines := strings.Split(content, "\n")
+	for i, line := range lines {
+		lines[i] = ""
+		if m := pipComment().FindStringSubmatch(line); m != nil {
+			lines[i] = m[1]
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // condaList reads one specification a line, as `conda list --export` writes.
@@ -133,19 +154,18 @@ func (l *Lock) condaEnvironment(dependencies yaml.Node, read reader) error {
 	if err := l.condaSpecs(specs); err != nil {
 		return err
 	}
-	if err := pip.finish(); err != nil {
-		return err
-	}
-	l.Files = pip.Files
-	l.addPip(pip.entries)
-	return nil
+	return l.addPip(pip)
 }
 
 // addPip adds what pip installs after conda, and so in place of conda's.
-func (l *Lock) addPip(entries []entry) {
-	replaced := packages(entries)
+func (l *Lock) addPip(pip *pipReader) error {
+	if err := pip.finish(); err != nil {
+		return err
+	}
+	replaced := packages(pip.entries)
 	l.entries = slices.DeleteFunc(l.entries, func(e entry) bool { return replaced[e.name] != "" })
-	l.entries = append(l.entries, entries...)
+	l.entries, l.Files = append(l.entries, pip.entries...), pip.Files
+	return nil
 }
 
 // condaSpecs reads specifications such as numpy=1.26.4=py312_0.
@@ -160,6 +180,9 @@ func (l *Lock) condaSpecs(specs []Hold) error {
 			return invalid(l.Path, at.Line, "%.80q is not a conda package", at.Text)
 		}
 		e := entry{name: condaName(m[1]), at: at}
+		if strings.HasSuffix(m[2], "=pypi_0") { // pip installed it
+			e.name = Normalize(m[1])
+		}
 		if v := condaVersion().FindStringSubmatch(m[2]); v == nil {
 			e.version = cmp.Or(strings.ReplaceAll(scrub(m[2]), " ", ""), anyVersion)
 			e.at.Why = rangeWhy(e.version)
@@ -181,7 +204,7 @@ func (l *Lock) condaSpecs(specs []Hold) error {
 func exported(entries []entry) bool {
 	listed, found := packages(entries), 0
 	for _, name := range strings.Fields("ca-certificates openssl libffi tk xz sqlite libsqlite readline ncurses libzlib bzip2 openmp-mutex vc") {
-		if listed[name] != "" {
+		if listed[condaName(name)] != "" {
 			found++
 		}
 	}

@@ -62,8 +62,12 @@ func (l *Lock) renv(doc table) {
 		p := doc.table("Packages").table(name)
 		e := l.resolved(name, p.text("Version"), false)
 		e.name = RPrefix + name
-		switch strings.ToLower(p.text("Source")) {
-		case "github", "gitlab", "bitbucket", "git":
+		source := strings.ToLower(p.text("Source"))
+		if strings.ContainsAny(source, `/\`) { // a path stands for a local package
+			source, p = "local", table{"Path": p.text("Source")}
+		}
+		switch source {
+		case "github", "gitlab", "bitbucket", "git", "git2r", "xgit":
 			if !commitID().MatchString(p.text("RemoteSha")) {
 				e.at.Why = noCommit
 			}

@@ -20,8 +20,12 @@ const (
 	sha64 = sha40 + "89abcdef0123456789abcdef"
 	image = "FROM python:3.12-slim@sha256:" + sha64 + "\n"
 	// system is what conda puts in every environment.
-	system = "dependencies:\n- ca-certificates=2024.8.30\n- openssl=3.3.2\n- libffi=3.4.2\n- tk=8.6.13\n- xz=5.2\n- python=3.12.7\n"
-	uvHead = "version = 1\n[[package]]\nname = \"study\"\nsource = { editable = \".\" }\ndependencies = [{ name = \"numpy\" }]\n"
+	system  = "dependencies:\n- ca-certificates=2024.8.30\n- openssl=3.3.2\n- libffi=3.4.2\n- tk=8.6.13\n- xz=5.2\n- python=3.12.7\n"
+	uvHead  = "version = 1\n[[package]]\nname = \"study\"\nsource = { editable = \".\" }\ndependencies = [{ name = \"numpy\" }]\n"
+	pixi7   = "version: 7\nenvironments:\n  default:\n    packages:\n      linux-64:\n      - conda: https://example.org/a-1.2-0.conda\n      - conda_source: "
+	pdmLock = `package = [{name = "a", version = "1", dependencies = ["six>=1", "colorama; os_name == 'nt'"]},
+  {name = "a", version = "1", extras = ["x"], dependencies = ["a==1"]}, {name = "six", version = "1"}, {name = "colorama", version = "0.4"}]
+metadata = {lock_version = "4.4"}`
 	uvLock = uvHead + "[[package]]\nname = \"numpy\"\nversion = \"2.1.0\"\nwheels = [{ hash = \"sha256:" + sha64 + "\" }]\n"
 )
 
@@ -127,6 +131,35 @@ var grades = []struct {
 	{"ARG BASE=a@sha256:" + sha64 + "\nfrom --platform=linux/amd64 ${BASE} as one\nFROM one", manifest.Hashed, ""},
 	{image + "FROM ubuntu:24.04", manifest.Loose, ""},
 	{image + "RUN apt-get update && \\\n # tools\n apt-get install gcc", manifest.Direct, ""},
+	{image + "RUN bash setup.sh", manifest.Direct, ""},
+	{image + "RUN mkdir -p /a && chown $(./owner) /a", manifest.Direct, ""},
+	{image + "RUN mkdir -p /a && \\\n\n  chmod 777 /a\nRUN [\"touch\", \"/a/b\"]", manifest.Hashed, ""},
+	{image + "RUN echo 'a # b' && pip --no-cache-dir install \\\n\n  torch # for now", manifest.Loose, "torch=*"},
+	{image + `RUN ["pip", "install", "torch>=2"]`, manifest.Loose, "torch=>=2"},
+	{image + `RUN sh -c "pip install torch"`, manifest.Loose, "torch=*"},
+	{image + "RUN <<EOF\nset -e\npip install torch\nEOF", manifest.Loose, "torch=*"},
+	{image + "COPY <<'EOF' /a\nname: a\nfrom torch import nn\nEOF", manifest.Hashed, "python=3.12"},
+	{image + "ADD git@example.org:a/b.git /b", manifest.Direct, ""},
+	{"# escape=`\n" + image + "WORKDIR C:\\\nRUN pip install `\n torch", manifest.Loose, "torch=*"},
+	{"ARG NAME=a SUM=" + sha64 + "\nARG BASE=${NAME}@sha256:${SUM}\nFROM $BASE", manifest.Hashed, ""},
+	{"--trusted-host=example.org\n--requirement=pins.txt", manifest.Pinned, "scipy=1.14.0"},
+	{"numpy===2.1-0ubuntu1~20.04", manifest.Pinned, "numpy=2.1-0ubuntu1~20.04"},
+	{"# via\nnumpy==2.1.0\nfile:.#egg=study", manifest.Pinned, "study="},
+	{"Package Version\n------- -------\nnumpy   2.1.0\n\n[notice] A new release of pip is available", manifest.Pinned, "numpy=2.1.0"},
+	{system + "- anaconda=custom=py37_1\n- pip:\n  - -r file:pins.txt", manifest.Pinned, "scipy=1.14.0"},
+	{"tzdata=2025.2=pypi_0", manifest.Direct, "tzdata=2025.2"},
+	{"@EXPLICIT\nhttps://example.org/a-1-0.conda#" + sha64 + "\n# pip is not listed\n# pip b @ https://example.org/b-2.0-py3-none-any.whl#sha256=" + sha64, manifest.Hashed, "b=2.0"},
+	{"@EXPLICIT\nhttps://example.org/a-1-0.conda#" + sha64 + "\n# pip b @ git+https://example.org/b@main", manifest.Loose, ""},
+	{"package:\n- {name: __osx, version: '11', url: 'file:///home/me/v'}\n- {name: a, version: '1', hash: {md5: ab}}", manifest.Hashed, "a=1"},
+	{pixi7 + "'study[0a] @ .'\n", manifest.Pinned, "study="},
+	{pixi7 + "'b[0a] @ git+https://example.org/b?branch=main#" + sha40 + "'\n", manifest.Pinned, "b=commit " + sha40},
+	{pixi7 + "'b[0a] @ /home/me/b'\n", manifest.Loose, "b=local path"},
+	{"version = 1\n[manifest]\nrequirements = [{ name = \"a\" }]\n[[package]]\nname = \"a\"\nversion = \"1\"", manifest.Pinned, "a=1"},
+	{pdmLock, manifest.Pinned, "colorama=0.4 (if needed)"},
+	{pdmLock, manifest.Pinned, "six=1"},
+	{pdmLock, manifest.Pinned, "a=1"},
+	{`{"R": {}, "Packages": {"a": {"Version": "1", "Source": "xgit", "RemoteRef": "main"}}}`, manifest.Loose, ""},
+	{`{"R": {}, "Packages": {"a": {"Version": "1", "Source": "/home/me/a_1.tar.gz"}}}`, manifest.Loose, ""},
 	{image + "RUN pip install -i https://me:hunter2@example.org torch", manifest.Loose, "torch=*"},
 }
 
@@ -192,6 +225,7 @@ func TestInvalid(t *testing.T) {
 		"numpy==1\nInstall these first\n": 2, "\n-r gone.txt": 2, "{\n\"R\": }": 2, `{"a": 1}`: 0, "a\x00b": 0,
 		"[[package]]\nname = \n": 2, "[project]\nname = \"a\"": 0, "name: a\ndependencies: numpy": 2,
 		"name: a\n\tb: c": 2, "name: workflow": 0, "@EXPLICIT\nnumpy": 2, "<<<<<<< HEAD\n": 1,
+		"version = 4\n[[package]]\nname = \"regex\"\nversion = \"1.10.0\"\nchecksum = \"ab\"": 0,
 	} {
 		_, err := parse("lock", content)
 		f, ok := errors.AsType[finding.Finding](err)
@@ -220,6 +254,9 @@ func TestCombine(t *testing.T) {
 		{[]string{"FROM ubuntu\nRUN pip install --pre numpy --upgrade", uvLock}, manifest.Loose},
 		{[]string{"tzdata==2025.2", system + "- tzdata=2025b\n- python-tzdata=2025.2"}, manifest.Pinned},
 		{[]string{"build @ file:///croot/build", system + "- python-build=1.2.2"}, manifest.Pinned},
+		{[]string{"pyyaml==6.0", system + "- yaml=0.2.5\n- pyyaml=6.0"}, manifest.Pinned},
+		{[]string{"FROM ubuntu\nRUN pip install --root-user-action ignore -qr requirements.txt > log", uvLock}, manifest.Hashed},
+		{[]string{"FROM ubuntu\nRUN pip --no-cache-dir install -qU numpy", uvLock}, manifest.Loose},
 		{[]string{image, "numpy"}, manifest.Loose},
 		{[]string{image, "numpy==2.1.0"}, manifest.Pinned},
 	} {
@@ -248,6 +285,7 @@ func TestCompare(t *testing.T) {
 	}{
 		{"1.7.0", "1.7.0+cu92", true}, {"1.7.0+cu92", "1.7.0+cu110", false}, {"3.11", "3.11.7", true}, {"3.1", "3.11.7", false},
 		{"2.0.0", "2.0", true}, {"2.0", "2.0rc1", false}, {"2.9.0.post0", "2.9.0post0", true}, {"7.3-53", "7.3.53", true},
+		{"0.15.2", "0.15.2a0", true}, {"2.1.0", "2.1.0a0+32f93b1", false},
 		{">=1.9,<2", "1.10", true}, {"~=1.4.2", "1.5.0", false}, {"!=1.*", "1.5", false}, {"*", "1", true}, {"*", "", false},
 		{"1 | 2 (if needed)", "", true}, {"1 | 2 (if needed)", "2", true}, {"1 | 2 (if needed)", "3", false},
 		{"commit ab", "1.0 commit ab", true}, {"1.0 commit ab", "1.0 commit cd", false}, {"1.0", "1.0 commit cd", true},
@@ -260,6 +298,32 @@ func TestCompare(t *testing.T) {
 	locked := manifest.Environment{CuDNN: "7.6.3", Runtimes: map[string]string{"python": "3.7"}, Packages: map[string]string{"torch": "1.12.1", "pillow": "8.1.0", "tqdm": "4"}}
 	if got, want := Contradictions(locked, logged), []Mismatch{{"torch", "1.12.1", "1.7.0"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestOneEnvironmentDoesNotContradictItself(t *testing.T) {
+	conda := mustParse(t, "lock", system+"- yaml=0.2.5\n- pyyaml=6.0\n- tzdata=2025b\n- python-tzdata=2025.2\n- ffmpeg=4.3\n- pip: [sklearn==0.0, scikit-learn==1.5.0]")
+	for freeze, want := range map[string]int{
+		"PyYAML==6.0\ntzdata==2025.2\nffmpeg==1.4\ntk==0.1.0\nscikit-learn==1.5.0": 0, "PyYAML==5.4\ntzdata==2024.1": 2,
+	} {
+		if got := Contradictions(mustParse(t, "lock", freeze).Environment, conda.Environment); len(got) != want {
+			t.Errorf("%q against conda: %v", freeze, got)
+		}
+		if got := Contradictions(conda.Environment, mustParse(t, "lock", freeze).Environment); len(got) != want {
+			t.Errorf("conda against %q: %v", freeze, got)
+		}
+	}
+}
+
+func TestInstalled(t *testing.T) {
+	for content, want := range map[string]string{
+		"rare==2\npackaging==25.0\nrare==1\n-umpy==1\nzipp==3.23\nwheel==0.45\nzipp==3.19\nautocommand==2.2\npackaging==24.2\njaraco.text==3.12\n": "map[packaging:25.0 rare:2 zipp:3.23]",
+		"rare==2\nwheel==0.45\nzipp==3.23\n": "map[rare:2 wheel:0.45 zipp:3.23]",
+	} {
+		l, err := Installed("lock", func(string) ([]byte, error) { return []byte(content), nil })
+		if err != nil || l.Grade != manifest.Pinned || fmt.Sprint(l.Environment.Packages) != want {
+			t.Errorf("%q: %+v, %v", content, l, err)
+		}
 	}
 }
 
@@ -276,6 +340,9 @@ func FuzzParse(f *testing.F) {
 		f.Add(c.content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
+		if l, err := Installed("lock", func(string) ([]byte, error) { return []byte(content), nil }); err == nil {
+			wellFormed(t, l)
+		}
 		l, err := parse("lock", content)
 		if _, ok := errors.AsType[finding.Finding](err); err != nil && !ok {
 			t.Fatalf("not a finding: %v", err)

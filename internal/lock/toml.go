@@ -63,6 +63,8 @@ func (l *Lock) toml(content string, read reader) error {
 	switch {
 	case doc["lock-version"] != nil:
 		l.pylock(doc)
+	case slices.ContainsFunc(doc.tables("package"), func(p table) bool { return p["checksum"] != nil }):
+		return l.unknownFormat("TOML") // Cargo's lock, whose names are not Python's
 	case doc["package"] != nil && doc["metadata"] == nil && doc["version"] != nil:
 		l.uv(doc, read)
 	case doc.list("package") != nil:
@@ -82,15 +84,11 @@ func (l *Lock) toml(content string, read reader) error {
 func (l *Lock) uv(doc table, read reader) {
 	l.Format, l.Fix = "uv", "uv lock"
 	l.setRuntime("python", strings.ReplaceAll(doc.text("requires-python"), " ", ""))
-	var roots []string
+	roots := unconditional(doc.table("manifest").tables("requirements")) // a script's lock has no project
 	needs := map[string][]string{}
 	for _, p := range doc.tables("package") {
 		e := l.resolved(p.text("name"), p.text("version"), allHashed(append(p.tables("wheels"), p.tables("sdist")...)))
-		for _, d := range p.tables("dependencies") {
-			if d["marker"] == nil {
-				needs[e.name] = append(needs[e.name], Normalize(d.text("name")))
-			}
-		}
+		needs[e.name] = append(needs[e.name], unconditional(p.tables("dependencies"))...)
 		source := p.table("source")
 		if source["git"] != nil {
 			e.atCommit(source.text("git"))
@@ -107,6 +105,34 @@ func (l *Lock) uv(doc table, read reader) {
 	}
 }
 
+func unconditional(dependencies []table) (names []string) {
+	for _, d := range dependencies {
+		if d["marker"] == nil {
+			names = append(names, Normalize(d.text("name")))
+		}
+	}
+	return names
+}
+
+var leadingName = pattern(`^[\w.-]*`)
+
+// dependencies says of each package that p needs whether it always does. Poetry
+// writes a table, and PDM a list of requirements.
+func dependencies(p table) map[string]bool {
+	always := map[string]bool{}
+	for name, constraint := range p.table("dependencies") {
+		_, plain := constraint.(string)
+		always[Normalize(name)] = always[Normalize(name)] || plain
+	}
+	for _, item := range p.list("dependencies") {
+		line, _ := item.(string)
+		name := Normalize(leadingName().FindString(line))
+		always[name] = always[name] || !strings.Contains(line, ";")
+	}
+	delete(always, Normalize(p.text("name"))) // PDM's entry for an extra needs the package itself
+	return always
+}
+
 // poetry also reads PDM's lock, which has the same shape.
 func (l *Lock) poetry(doc table, read reader) {
 	l.Format, l.Fix = "poetry", "poetry lock"
@@ -121,10 +147,9 @@ func (l *Lock) poetry(doc table, read reader) {
 		e := l.resolved(name, p.text("version"), hashed || len(metadata.table("hashes").list(name)) > 0)
 		e.optional = p["optional"] == true || p["marker"] != nil || p["markers"] != nil || p["category"] == "dev" ||
 			p["groups"] != nil && !slices.ContainsFunc(p.list("groups"), func(g any) bool { return g == "main" || g == "default" })
-		for dependency, constraint := range p.table("dependencies") {
-			needed[Normalize(dependency)] = true
-			if _, unconditional := constraint.(string); unconditional && !e.optional {
-				needs[e.name] = append(needs[e.name], Normalize(dependency))
+		for dependency, always := range dependencies(p) {
+			if needed[dependency] = true; always && !e.optional {
+				needs[e.name] = append(needs[e.name], dependency)
 			}
 		}
 		source, location := p.table("source"), p.text("path")

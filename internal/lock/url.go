@@ -49,9 +49,14 @@ func isLocal(location string) bool {
 // inProject reports whether a path written in the lock at file stays inside the
 // project, whose source is packed with it.
 func inProject(file, location string) bool {
-	location = strings.ReplaceAll(strings.TrimPrefix(location, "file:"), `\`, "/")
+	location = slashed(location)
 	return !strings.ContainsAny(location, ":$~") && !path.IsAbs(location) &&
 		fs.ValidPath(path.Join(path.Dir(file), location))
+}
+
+// slashed spells a path or a file: URL as a path with slashes.
+func slashed(location string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(location, "file:"), `\`, "/")
 }
 
 // fromLocation fills in an entry that is installed from a URL or a path.

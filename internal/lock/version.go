@@ -91,8 +91,10 @@ func meets(clause string, have version) bool {
 	case "!=":
 		return whole != 0 && (m[3] == "" || order(have, want, stated) != 0)
 	}
+	// conda's builds of PyTorch's libraries keep the a0 of their source, with no commit after it.
+	repackaged := have.suffix == "a0" && have.local == ""
 	sameBuild := want.local == "" || have.local == "" || want.local == have.local
 	sameSuffix := want.suffix == have.suffix || m[3] != "" ||
-		want.suffix == "" && (len(have.release) > stated || strings.HasPrefix(have.suffix, "post"))
+		want.suffix == "" && (len(have.release) > stated || strings.HasPrefix(have.suffix, "post") || repackaged)
 	return order(have, want, stated) == 0 && sameSuffix && sameBuild
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -20,13 +21,19 @@ type yamlLock struct {
 	}
 
 	Environments map[string]struct {
-		Packages map[string][]struct{ Conda, Pypi string }
+		Packages map[string][]pixiPackage
 	}
 	Packages []pixiPackage
 }
 
 // A pixiPackage is keyed by URL or Path up to version 5, and then by Conda or Pypi.
-type pixiPackage struct{ Conda, Pypi, URL, Path, Name, Version, SHA256, MD5 string }
+// From version 7, one that is built from source is keyed by NAME[HASH] @ LOCATION.
+type pixiPackage struct {
+	Conda, Pypi, URL, Path, Name, Version, SHA256, MD5 string
+	Built                                              string `yaml:"conda_source"`
+}
+
+func (p pixiPackage) key() string { return cmp.Or(p.Built, p.Conda, p.Pypi, p.URL, p.Path) }
 
 var yamlErrorLine = pattern(`line (\d+): (.*)`)
 
@@ -57,6 +64,9 @@ func (l *Lock) condaLock(doc yamlLock) {
 	l.Format, l.Fix = "conda-lock", "conda-lock lock"
 	platforms := map[string][]entry{}
 	for _, p := range doc.Package {
+		if strings.HasPrefix(p.Name, "__") {
+			continue // a virtual package, which stands for a property of the machine
+		}
 		e := l.resolved(p.Name, p.Version, p.Hash["sha256"] != "" || p.Hash["md5"] != "")
 		if p.Manager == "conda" {
 			e.name = condaName(e.name)
@@ -74,7 +84,7 @@ func (l *Lock) pixi(doc yamlLock) {
 	l.Format, l.Fix = "pixi", "pixi lock"
 	records := map[string]pixiPackage{}
 	for _, p := range doc.Packages {
-		records[cmp.Or(p.Conda, p.Pypi, p.URL, p.Path)] = p
+		records[p.key()] = p
 	}
 	names := []string{"default"}
 	if len(doc.Environments["default"].Packages) == 0 {
@@ -84,15 +94,7 @@ func (l *Lock) pixi(doc yamlLock) {
 	for _, name := range names {
 		for platform, references := range doc.Environments[name].Packages {
 			for _, reference := range references {
-				location := cmp.Or(reference.Conda, reference.Pypi)
-				p := records[location]
-				if p.Name == "" {
-					p.Name, p.Version, _ = condaArchive(location)
-				}
-				e := l.resolved(p.Name, p.Version, p.SHA256 != "" || p.MD5 != "")
-				if reference.Conda != "" {
-					e.name = condaName(e.name)
-				}
+				e, location := l.pixiEntry(reference, records[reference.key()])
 				if e.optional = len(names) > 1; l.from(&e, location) {
 					platforms[platform] = append(platforms[platform], e)
 				}
@@ -100,6 +102,22 @@ func (l *Lock) pixi(doc yamlLock) {
 		}
 	}
 	l.addPlatforms(platforms)
+}
+
+func (l *Lock) pixiEntry(reference, p pixiPackage) (e entry, location string) {
+	location = reference.key()
+	if name, source, ok := strings.Cut(reference.Built, " @ "); ok {
+		p.Name, _, _ = strings.Cut(name, "[")
+		location = source
+	}
+	if p.Name == "" {
+		p.Name, p.Version, _ = condaArchive(location)
+	}
+	e = l.resolved(p.Name, p.Version, p.SHA256 != "" || p.MD5 != "")
+	if reference.Pypi == "" {
+		e.name = condaName(e.name)
+	}
+	return e, location
 }
 
 // addPlatforms adds the packages of a lock that was solved for each platform.
