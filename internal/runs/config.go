@@ -207,6 +207,7 @@ func (r *Run) findSeeds(configFile string) (seeds []string, basis manifest.Basis
 var randomSeeds = []string{"-1", "None", "none", ""}
 
 // keyedSeeds returns the values of the seed keys if all have one, and whether any is only a label.
+// An interpolation that stayed as written is none: it reads the same whatever the seed was.
 func (r *Run) keyedSeeds(configFile string) (seeds []string, labelled bool) {
 	for _, key := range r.SeedKeys {
 		value, ok := config.Get(r.Config, key)
@@ -225,7 +226,7 @@ func (r *Run) keyedSeeds(configFile string) (seeds []string, labelled bool) {
 			items = []any{value}
 		}
 		for _, item := range items {
-			if seed := config.SeedText(item); item != nil && !slices.Contains(randomSeeds, seed) {
+			if seed := config.SeedText(item); item != nil && !slices.Contains(randomSeeds, seed) && !strings.Contains(seed, "${") {
 				seeds = append(seeds, seed)
 			}
 		}

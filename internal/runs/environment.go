@@ -121,10 +121,12 @@ func (r *Run) recoveredEnvironment(w *World) (*Environment, string) {
 	if locks := r.ownLocks(w); locks != nil {
 		var frozen manifest.Environment
 		frozen, grade = lock.Combine(locks)
-		if t.Complete && grade == manifest.Direct {
-			grade = manifest.Pinned // however short the list, it is all that was installed
-		}
 		maps.Copy(e.Packages, frozen.Packages)
+		// That list is what Python saw, however short it is and whatever conda calls the same builds.
+		if t.Complete && locks[0].Path == path.Join(r.Dir, t.Locks[0]) {
+			grade = manifest.Pinned
+			maps.Copy(e.Packages, locks[0].Environment.Packages)
+		}
 		for name, version := range frozen.Runtimes {
 			setVersion(&e, name, cmp.Or(e.Runtimes[name], version))
 		}
@@ -143,8 +145,12 @@ func (r *Run) recoveredEnvironment(w *World) (*Environment, string) {
 // ownLocks reads the freezes that a tracker saved. One that says nothing, or
 // cannot be read, is not the author's doing and is passed over.
 func (r *Run) ownLocks(w *World) (locks []*lock.Lock) {
-	for _, name := range r.tracked().Locks {
-		if l, err := lock.Parse(path.Join(r.Dir, name), w.Files.Read); err == nil && l.Grade != manifest.Empty {
+	for i, name := range r.tracked().Locks {
+		parse := lock.Parse
+		if i == 0 && r.Tracker.Complete {
+			parse = lock.Installed
+		}
+		if l, err := parse(path.Join(r.Dir, name), w.Files.Read); err == nil && l.Grade != manifest.Empty {
 			locks = append(locks, l)
 		}
 	}

@@ -192,7 +192,10 @@ func (r *Run) readTracker(w *World) {
 			names = append(names, name)
 		}
 	}
-	t, err := tracker.Read(tracker.Files{Names: names, Read: func(name string) ([]byte, error) { return w.Files.Read(path.Join(r.Dir, name)) }})
+	t, err := tracker.Read(tracker.Files{
+		Names: names, Read: func(name string) ([]byte, error) { return w.Files.Read(path.Join(r.Dir, name)) },
+		HasConfig: r.Reading.Config != nil || r.Record != nil && r.Record.First().Config != nil,
+	})
 	if err != nil {
 		f := Fault("config-invalid", "", err)
 		if !glob.Within(f.Path, r.Dir) {

@@ -86,8 +86,10 @@ func TestFoundRuns(t *testing.T) {
 			"wandb/b/files/wandb-metadata.json": meta, "wandb/b/files/config.yaml": "seed: {value: 1}", "wandb/b/files/diff.patch": "y",
 			"wandb/c/files/wandb-metadata.json": meta, "wandb/c/files/config.yaml": "seed: {value: 1 }", "wandb/c/files/diff.patch": "y",
 		}, "wandb/a 1; wandb/b 1; wandb/c 1 repeat; commit-patched; commit-patched; commit-patched"},
-		"random seeds never merge": {folders, held{"o/a/c.json": `{"seed": -1}`, "o/b/c.json": `{"seed": -1 }`, "o/c/c.json": `{"seed": null}`}, "o/a; o/b; o/c"},
-		"a misspelt seed key":      {"runs: {glob: o/*/, config: c.json, seed: Seed}", held{"o/a/c.json": `{"seed": 0}`}, "o/a; seed-key-missing"},
+		"random seeds never merge":                {folders, held{"o/a/c.json": `{"seed": -1}`, "o/b/c.json": `{"seed": -1 }`, "o/c/c.json": `{"seed": null}`}, "o/a; o/b; o/c"},
+		"a seed from the shell is unknown":        {"runs: o/*/", held{"o/a/.hydra/config.yaml": "{seed: '${oc.env:S}', split_seed: 1}", "o/b/.hydra/config.yaml": "{seed: '${oc.env:S}',  split_seed: 1}"}, "o/a; o/b"},
+		"a tracker's broken config is not needed": {folders, held{"o/a/c.json": `{"seed": 0}`, "o/a/hparams.yaml": "a: &a [*a]"}, "o/a 0"},
+		"a misspelt seed key":                     {"runs: {glob: o/*/, config: c.json, seed: Seed}", held{"o/a/c.json": `{"seed": 0}`}, "o/a; seed-key-missing"},
 		"a shared config's seed": {"runs: {glob: 'o/s{seed}/', config: ../c.json}\nexpect: {seed: [1, 2]}",
 			held{"o/c.json": `{"seed": 0}`, "o/s1/log": "a", "o/s2/log": "b"}, "o/s1 1; o/s2 2"},
 		"each group has its grid": {"runs: [{glob: 'a/{seed}.log', expect: {seed: [0, 1]}}, {glob: 'b/{seed}.log', quoted: X, expect: {seed: [1]}}]",
@@ -120,6 +122,16 @@ func TestFoundRuns(t *testing.T) {
 		if l, _ := ledgerOf(t, c.yaml, c.files); summary(l) != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, summary(l), c.want)
 		}
+	}
+}
+
+func TestWhatWandBSawIsExact(t *testing.T) {
+	l, _ := ledgerOf(t, "runs: wandb/*/", held{
+		"wandb/r/files/wandb-summary.json": "{}", "wandb/r/files/requirements.txt": "rare==2\ntorchaudio==0.7.0\nrare==1",
+		"wandb/r/files/conda-environment.yaml": "dependencies: [openssl=3.0, libffi=3.4, tk=8.6, xz=5.2, ncurses=6.4, torchaudio=0.7.2]",
+	})
+	if e := l.Runs[0].Environment; !e.Grade.Exact() || e.Packages["rare"] != "2" || e.Packages["torchaudio"] != "0.7.0" || e.Packages["openssl"] != "3.0" {
+		t.Errorf("got %+v", e)
 	}
 }
 

@@ -45,28 +45,48 @@ var (
 )
 
 func seedKeys(flat map[string]any) []string {
-	var keys []string
+	var keys, unset []string
 	for key, v := range flat {
-		if name := lastLevel(key); seedName().MatchString(name) && !notSeedName().MatchString(name) && isSeed(v) {
+		name := lastLevel(key)
+		_, isSwitch := v.(bool)
+		switch {
+		case !seedName().MatchString(name) || notSeedName().MatchString(name):
+		case isSeed(v):
 			keys = append(keys, key)
+		case seedRank(key) == mainSeed && !isSwitch:
+			unset = append(unset, key)
 		}
 	}
 	slices.SortFunc(keys, func(a, b string) int {
 		return cmp.Or(cmp.Compare(seedRank(a), seedRank(b)), shallower(a, b))
 	})
+	// Beside seed: null, a split's seed says nothing of which replicate this is.
+	if len(keys) > 0 && slices.ContainsFunc(unset, func(key string) bool { return outranks(key, keys[0]) }) {
+		return nil
+	}
 	return keys
 }
+
+// outranks reports whether seed key a is the better by name or by depth, and the worse by neither.
+func outranks(a, b string) bool {
+	byName, byDepth := seedRank(b)-seedRank(a), levels(b)-levels(a)
+	return byName >= 0 && byDepth >= 0 && byName+byDepth > 0
+}
+
+func levels(key string) int { return strings.Count(key, ".") + strings.Count(key, "/") }
 
 func shallower(a, b string) int {
 	return cmp.Or(cmp.Compare(strings.Count(a, "."), strings.Count(b, ".")), cmp.Compare(a, b))
 }
+
+const mainSeed = 1
 
 func seedRank(key string) int {
 	switch lastLevel(key) {
 	case "trial_seed", "replicate_seed": // beside these, seed is often derived from all the settings
 		return 0
 	case "seed", "seed_everything", "random_seed", "manual_seed", "global_seed", "run_seed":
-		return 1
+		return mainSeed
 	}
 	return 2
 }

@@ -95,10 +95,10 @@ func (r *reader) parseBytes(file string, data []byte) any {
 
 // parseConfig is parse for a config, whose faults do not matter once a better one is found.
 func (r *reader) parseConfig(file string) any {
-	if !r.run.Config.Found() {
+	if !r.run.Config.Found() && !r.files.HasConfig {
 		return r.parse(file)
 	}
-	if r.seeded() {
+	if r.run.Config.Found() && r.seeded() {
 		return nil
 	}
 	spare := *r
@@ -160,16 +160,8 @@ func (r *reader) environment(env manifest.Environment, file string) {
 	}
 }
 
-// command offers a Python program's command line, and any seed on it.
-func (r *reader) command(program string, args []string, file string) {
-	if program == "" || strings.HasPrefix(program, "<") { // a notebook or a console
-		return
-	}
-	start := []string{"python", program}
-	if module, ok := strings.CutPrefix(program, "-m "); ok {
-		start = []string{"python", "-m", module}
-	}
-	r.run.Command.fill(text.Shell(append(start, args...)...), file)
+// arguments offers any seed on a program's command line.
+func (r *reader) arguments(args []string, file string) {
 	for i := len(args) - 1; i >= 0; i-- {
 		name, value, joined := strings.Cut(args[i], "=")
 		if !joined && i+1 < len(args) {

@@ -18,7 +18,6 @@ func (r *reader) sacred() bool {
 	r.run.Status.fill(sacredStatus(stringAt(run, "status")), file)
 	r.sacredCommit(listAt(run, "experiment.repositories"), file)
 	r.environment(sacredEnvironment(run), file)
-	r.command(stringAt(run, "experiment.mainfile"), sacredArguments(run), file)
 	started, stopped := timeAt(run, "start_time"), timeAt(run, "stop_time")
 	if stopped.IsZero() {
 		stopped = timeAt(run, "heartbeat")
@@ -68,15 +67,4 @@ func sacredEnvironment(run any) manifest.Environment {
 		}
 	}
 	return env
-}
-
-func sacredArguments(run any) []string {
-	var args []string
-	if command := stringAt(run, "meta.options.COMMAND"); command != "" {
-		args = append(args, command)
-	}
-	if updates := stringsAt(run, "meta.options.UPDATE"); updates != nil {
-		args = append(append(args, "with"), updates...)
-	}
-	return args
 }

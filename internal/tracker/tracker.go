@@ -49,6 +49,9 @@ type Files struct {
 	// Names are sorted, separated by slashes and relative to the folder.
 	Names []string
 	Read  func(name string) ([]byte, error)
+	// HasConfig says that the run's config is known from elsewhere, so that a
+	// tracker's is passed over if it cannot be read.
+	HasConfig bool
 }
 
 // From is a value and the file that gave it. File is empty if none did.
@@ -85,7 +88,7 @@ type Run struct {
 	Environment From[manifest.Environment]
 	// Locks are files for the caller to parse.
 	Locks []string
-	// Complete says that the first of Locks lists all that was installed.
+	// Complete says that the first of Locks lists all that was installed, in the order of Python's search.
 	Complete bool
 	// Status is not found where the tracker cannot tell.
 	Status From[string]
@@ -95,7 +98,6 @@ type Run struct {
 	Metrics []string
 	// Parent is hf://NAME[@REVISION], or a path as the run's config gives it.
 	Parent  From[string]
-	Command From[string]
 	Started time.Time
 	Seconds float64
 	// Identities are the users, hosts, entities, e-mail addresses and remotes, sorted.

@@ -24,7 +24,7 @@ const someCommit = "0123456789abcdef0123456789abcdef01234567"
 type folder map[string]string
 
 func (f folder) files() Files {
-	return Files{slices.Sorted(maps.Keys(f)), func(name string) ([]byte, error) { return []byte(f[name]), nil }}
+	return Files{Names: slices.Sorted(maps.Keys(f)), Read: func(name string) ([]byte, error) { return []byte(f[name]), nil }}
 }
 
 func onDisk(t *testing.T, dir string) Files {
@@ -114,6 +114,45 @@ func TestABrokenFileIsNamed(t *testing.T) {
 	expect(t, folder{".hydra/config.yaml": "a: 1", "version_0/hparams.yaml": "a: &a [*a]"}.files(), fieldTexts{"Config.Value": `{"a":1}`})
 }
 
+func TestABrokenConfigIsPassedOverIfTheRunHasAnother(t *testing.T) {
+	files := folder{"hparams.yaml": "a: &a [*a]", "metrics.csv": ""}.files()
+	if _, err := Read(files); err == nil {
+		t.Error("no error with no other config")
+	}
+	files.HasConfig = true
+	expect(t, files, fieldTexts{"Config.File": "", "Metrics": `["metrics.csv"]`})
+}
+
+func TestALesserSeedDoesNotStandInForOneThatIsNotSet(t *testing.T) {
+	for source, want := range map[string]string{
+		"{seed: null, data: {split_seed: 42}}": "", "{seed: -1, data: {seed: 42}}": "", "{seed: '${oc.env:SEED}', data_seed: 42}": "",
+		"{seed: 1, data: {seed: null}}": "seed", "{seed: null, random_seed: 1}": "random_seed", "{seed: true, seed_value: 1}": "seed_value",
+		"{train_seed: 1, env/seed: null}": "train_seed", "{seed: null, trial_seed: 1}": "trial_seed",
+	} {
+		cfg, _ := config.ParseYAML([]byte(source))
+		if got := strings.Join(SeedKeys(cfg), " "); got != want {
+			t.Errorf("%s: seeds %q, want %q", source, got, want)
+		}
+	}
+}
+
+func TestSeedOnTheCommandLine(t *testing.T) {
+	expect(t, folder{"wandb-metadata.json": `{"args": ["--seed", "1", "--seed=2"]}`}.files(), fieldTexts{"Seed.Value": "2"})
+}
+
+func TestAPreemptedTrainerHasNotFinished(t *testing.T) {
+	const card = "### Training hyperparameters\n- enable_jit_checkpoint: True\n"
+	const stopped = `{"max_steps": 100, "log_history": [{"train_runtime": 1.5}], `
+	for state, want := range map[string]string{
+		`"global_step": 40}`: Incomplete, `"global_step": 100}`: Finished,
+		`"global_step": 40, "stateful_callbacks": {"EarlyStoppingCallback":
+			{"args": {"early_stopping_patience": 2}, "attributes": {"early_stopping_patience_counter": 2}}}}`: Finished,
+	} {
+		expect(t, folder{"README.md": card, "trainer_state.json": stopped + state, "adapter_config.json": `{"exclude_modules": ["b", "a"]}`}.files(),
+			fieldTexts{"Status.Value": want, "Config.Value.adapter_config.exclude_modules": `["a","b"]`})
+	}
+}
+
 func TestNestedTrackersAreMerged(t *testing.T) {
 	expect(t, folder{
 		".hydra/config.yaml":          "seed: ${oc.env:SEED}\nckpt_path: a/last.ckpt\nlogger: {wandb: {entity: lab, id: x}}",
@@ -127,8 +166,8 @@ func TestNestedTrackersAreMerged(t *testing.T) {
 	}.files(), fieldTexts{
 		"Kinds": `["hydra","wandb","lightning"]`, "Config.File": ".hydra/config.yaml", "SeedKeys": "null", "Seed.Value": "10",
 		"Commit.Value": someCommit, "Dirty": "dirty", "Patch": "wandb/run-1-a/files/diff.patch", "Status.File": "", "Complete": "false",
-		"Environment.Value": `{"arch":"arm64","os":"darwin","runtimes":{"python":"3.12.1"}}`, "Command.Value": "python -m pkg.train 'a b'",
-		"Metrics": `["csv/version_10/metrics.csv","csv/version_9/metrics.csv"]`, "Parent.Value": "a/last.ckpt",
+		"Environment.Value": `{"arch":"arm64","os":"darwin","runtimes":{"python":"3.12.1"}}`,
+		"Metrics":           `["csv/version_10/metrics.csv","csv/version_9/metrics.csv"]`, "Parent.Value": "a/last.ckpt",
 		"Volatile": `["logger.wandb.entity","logger.wandb.id"]`, "Identities": `["lab"]`,
 	})
 }
@@ -236,7 +275,7 @@ func TestSamples(t *testing.T) {
 		"sacred-a/1": {"SeedKeys": `["seed"]`, "Commit.File": "", "Status.Value": Finished, "Complete": "false", "Seconds": "6.042848",
 			"Parent.Value": "results/models/policy_gradient__2020-11-24_12-58-20", "Environment.Value.os": "darwin", "Environment.Value.packages.torch": "1.6.0"},
 		"wandb-b/run-20231126_161726-mb9ygop1": {"Config.File": "", "Status.File": "", "Commit.Value": "8b2c2d0c66da8763daaae9bbcb60370783fea0a9", "Dirty": "unknown",
-			"Complete": "true", "Locks.0": "files/requirements.txt", "Command.File": "", "Seconds": "104", "Identities.1": "jd0001",
+			"Complete": "true", "Locks.0": "files/requirements.txt", "Seconds": "104", "Identities.1": "jd0001",
 			"Environment.Value": `{"accelerators":{"Quadro RTX 6000":8},"arch":"amd64","os":"linux","runtimes":{"python":"3.11.5"}}`},
 		"hf-trainer-a": {"Config.File": "", "Seed.File": "", "Status.Value": Finished, "Seconds": "1273.9239", "Metrics.0": "trainer_state.json"},
 		"hf-trainer-b": {"Config.File": "README.md", "Config.Value.seed": "42", "SeedKeys": `["seed"]`, "Config.Value.adapter_config.target_modules.1": "gate_proj",

@@ -26,8 +26,10 @@ func (r *reader) trainer() {
 	}
 	modelFile := cmp.Or(saved("adapter_config.json"), saved("config.json"))
 	model := mapping(r.parse(modelFile))
-	// The library writes this set in an order that changes with each process.
-	slices.SortFunc(listAt(model, "target_modules"), func(a, b any) int { return cmp.Compare(config.Text(a), config.Text(b)) })
+	// The library writes these sets in an order that changes with each process.
+	for _, key := range []string{"target_modules", "exclude_modules", "feedforward_modules"} {
+		slices.SortFunc(listAt(model, key), func(a, b any) int { return cmp.Compare(config.Text(a), config.Text(b)) })
+	}
 	if parent := parentOf(config.Flatten(model), nil); parent != "" {
 		r.run.Parent.fill(parent, modelFile)
 	}
@@ -42,7 +44,7 @@ func (r *reader) trainer() {
 	r.environment(card.environment, cardFile)
 
 	state := saved("trainer_state.json")
-	r.trainerState(state)
+	r.trainerState(state, settings["enable_jit_checkpoint"] == true)
 	if state != "" {
 		r.run.Metrics = append(r.run.Metrics, state)
 	}
@@ -66,7 +68,9 @@ func (r *reader) lastCheckpoint() string {
 
 var trainRuntime = pattern(`^"train_runtime":\s*([0-9.e+]+)`)
 
-func (r *reader) trainerState(file string) {
+// trainerState reads how the run ended. A preemptible one answers SIGTERM by
+// stopping just as it would stop early of its own accord.
+func (r *reader) trainerState(file string, preemptible bool) {
 	data := r.bytes(file)
 	state := r.parseBytes(file, withoutHistory(data))
 	results := r.file("train_results.json")
@@ -74,11 +78,14 @@ func (r *reader) trainerState(file string) {
 	// The Trainer logs its runtime when train() returns, even after stopping early.
 	runtime := trainRuntime().FindSubmatch(data[max(0, bytes.LastIndex(data, []byte(`"train_runtime"`))):])
 	steps := numberAt(state, "max_steps")
-	switch {
-	case runtime != nil:
+	if runtime != nil {
 		seconds, _ = strconv.ParseFloat(string(runtime[1]), 64)
-		r.run.Status.fill(Finished, file)
-	case steps > 0 && numberAt(state, "global_step") >= steps,
+	}
+	reached := steps > 0 && numberAt(state, "global_step") >= steps
+	switch {
+	case preemptible && steps > 0 && !reached && !stoppedEarly(state):
+		r.run.Status.fill(Incomplete, file)
+	case runtime != nil, reached,
 		get(state, "stateful_callbacks.TrainerControl.args.should_training_stop") == true:
 		r.run.Status.fill(Finished, file)
 	case seconds > 0:
@@ -88,6 +95,12 @@ func (r *reader) trainerState(file string) {
 		r.run.Status.fill(Incomplete, file)
 	}
 	r.timing(r.run.Started, seconds)
+}
+
+func stoppedEarly(state any) bool {
+	callback := get(state, "stateful_callbacks.EarlyStoppingCallback")
+	patience := numberAt(callback, "args.early_stopping_patience")
+	return patience > 0 && numberAt(callback, "attributes.early_stopping_patience_counter") >= patience
 }
 
 // withoutHistory empties log_history, which may be far larger than any config.

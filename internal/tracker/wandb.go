@@ -78,7 +78,7 @@ func (r *reader) wandbMetadata(meta any, file string) {
 	env.Container = imageDigest().FindString(stringAt(meta, "docker"))
 	addAccelerator(&env, stringAt(meta, "gpu"), int(min(numberAt(meta, "gpu_count"), 1<<20)))
 	r.environment(env, file)
-	r.command(cmp.Or(stringAt(meta, "codePath"), stringAt(meta, "program")), stringsAt(meta, "args"), file)
+	r.arguments(stringsAt(meta, "args"), file)
 	r.timing(timeAt(meta, "startedAt"), 0)
 	r.identify(stringAt(meta, "username"), stringAt(meta, "host"), stringAt(meta, "email"), stringAt(meta, "git.remote"))
 }

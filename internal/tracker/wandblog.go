@@ -203,7 +203,7 @@ func (l *wandbLog) exit(record []byte) {
 func (l *wandbLog) environment(record []byte) {
 	const args, git, gpuCount = 5, 9, 19
 	for number, key := range map[protowire.Number]string{
-		1: "os", 2: "python", 4: "docker", 6: "program", 7: "codePath",
+		1: "os", 2: "python", 4: "docker",
 		10: "email", 12: "host", 13: "username", 18: "gpu", 25: "cudaVersion",
 	} {
 		if s := stringOf(record, number); s != "" {
