@@ -4,11 +4,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	encoding "encoding/binary"
 	"fmt"
-	"image"
-	"image/color"
-	"image/png"
+	"hash/crc32"
 	"maps"
+	"math/bits"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,10 +21,12 @@ import (
 	"github.com/artifact/artifact/internal/testenv"
 )
 
-// capped runs the program with 1.5 GB of memory and two minutes of CPU.
-func capped(args ...string) []string {
-	return append([]string{"sh", "-c", `ulimit -d 1500000 && ulimit -t 120 && GOMAXPROCS=4 exec "$0" "$@" --format=json`, binary}, args...)
+// cappedText runs the program with 1.5 GB of memory and two minutes of CPU.
+func cappedText(args ...string) []string {
+	return append([]string{"sh", "-c", `ulimit -d 1500000 && ulimit -t 120 && GOMAXPROCS=4 exec "$0" "$@"`, binary}, args...)
 }
+
+func capped(args ...string) []string { return append(cappedText(args...), "--format=json") }
 
 // numbered repeats a text, with a rising number for each %[1]d.
 func numbered(n int, format string) string {
@@ -62,7 +64,7 @@ func settings(yaml string, more ...string) contents {
 	return files
 }
 
-func limitCases() []limitCase {
+func limitCases(t *testing.T) []limitCase {
 	const record, split = "logs/.artifact/runs/a/.record/start-1.json", "runs: {glob: r.csv, split: s}\n"
 	const table = "reports: {t: {table: {rows: seed, metric: a}, outputs: t.csv}}\n"
 	file := func(name string, text func() string) func() contents {
@@ -129,6 +131,24 @@ func limitCases() []limitCase {
 		{"TOML keys", "config-invalid", "20000", zip.Store, config("c.toml", func() string { return numbered(20_001, "k%d = 1\n") })},
 		{"log line", "metrics-invalid", "16 MiB", zip.Store, log("m.csv", func() string { return "step,a\n1,1" + blanks(16) + "\n" })},
 		{"log nesting", "metrics-invalid", "200 deep", zip.Store, log("m.jsonl", func() string { return `{"a":` + nested(202) + "}\n" })},
+		{"config interpolations", "config-unresolved", "", zip.Store, config("c.json", func() string { return `{"a": 1, "b": "` + strings.Repeat("${a}", 50_001) + `"}` })},
+		{"config integer", "config-invalid", "literal", zip.Store, config("c.gin", func() string { return "a = 0x" + strings.Repeat("f", 4095) })},
+		{"config integer at the limit", "manifest-mismatch", "is not there", zip.Store, config("c.gin", func() string { return "a = 0x" + strings.Repeat("f", 4094) })},
+		{"config with its keys", "config-invalid", "16 MiB", zip.Store, config("c.json", func() string {
+			return `{"` + strings.Repeat("k", 1<<20) + `": {` + numbered(16, `"%d": 0, `) + `"z": 0}}`
+		})},
+		{"project nesting", "schema-invalid", "100", zip.Store, yaml("name: " + nested(101))},
+		{"log values", "metrics-invalid", "values", zip.Store, log("m.jsonl", func() string { return `{"a":` + zeros(5_000_001) + "}\n" })},
+		{"event", "metrics-invalid", "256 MiB", zip.Store, log("m.tfevents", func() string { return eventOfLength(256<<20 + 1) })},
+		{"paper", "paper-unread", "16 MiB", zip.Store, func() contents { return settings("paper: p.md", "p.md", blanks(16)) }},
+		{"paper with its inputs", "paper-unread", "16 MiB", zip.Store, func() contents { return settings("paper: p.tex", "p.tex", `\input{a}`, "a.tex", blanks(16)[9:]) }},
+		{"lock versions", "lock-invalid", "100 versions", zip.Store, func() contents {
+			return settings("environment: r.txt", "r.txt", numbered(101, "a==1.%[1]d; python_version == '3.%[1]d'\n"))
+		}},
+		{"attestation", "limit-exceeded", "64 MiB", zip.Store, file("attestations/a", func() string { return blanks(64) })},
+		{"listing of few files", "limit-exceeded", "far larger", zip.Deflate, file("SHA256SUMS", func() string { return blanks(17) })},
+		{"runs in a manifest", "schema-invalid", "/runs/0", zip.Store, func() contents { return contents{"manifest.json": manifestWithRuns(t, "0")} }},
+		{"nesting in a manifest's runs", "limit-exceeded", "201 deep", zip.Store, func() contents { return contents{"manifest.json": manifestWithRuns(t, nested(199))} }},
 		{"lock includes", "lock-invalid", "100", zip.Store, func() contents {
 			files := settings("environment: r0.txt")
 			for i := range 102 {
@@ -137,6 +157,18 @@ func limitCases() []limitCase {
 			return files
 		}},
 	}
+}
+
+// manifestWithRuns is that of the small vector, with one more entry among its runs.
+func manifestWithRuns(t *testing.T, entry string) string {
+	return strings.Replace(vectorContents(t, "small")["manifest.json"], "\"runs\": [\n", "\"runs\": [\n"+entry+",\n", 1)
+}
+
+// eventOfLength is the start of a TensorBoard event that says that it is so long.
+func eventOfLength(n uint64) string {
+	length := encoding.LittleEndian.AppendUint64(nil, n)
+	sum := bits.RotateLeft32(crc32.Checksum(length, crc32.MakeTable(crc32.Castagnoli)), -15) + 0xa282ead8
+	return string(encoding.LittleEndian.AppendUint32(length, sum)) + "rest"
 }
 
 // aliasBomb is nine lines of YAML that stand for a hundred million values.
@@ -161,7 +193,7 @@ func (c limitCase) run(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	t.Parallel()
-	for _, c := range limitCases() {
+	for _, c := range limitCases(t) {
 		t.Run(c.name, c.run)
 	}
 }
@@ -172,9 +204,33 @@ func TestLimitsOfLargeFiles(t *testing.T) {
 	for _, c := range []limitCase{
 		{"250 MiB of zeros", "limit-exceeded", "8 MiB whole", zip.Deflate, func() contents { return contents{"manifest.json": zeros(125 << 20)} }},
 		{"file read whole", "limit-exceeded", "256 MiB", zip.Store, func() contents { return contents{"manifest.json": blanks(256)} }},
+		{"JSON record", "metrics-invalid", "256 MiB", zip.Store, func() contents {
+			return settings("runs: {glob: m.json}\nreports: {t: {table: {metric: a}, outputs: t.csv}}", "m.json", `{"a": 1`+blanks(256)+"}")
+		}},
 		{"lock", "lock-invalid", "64 MiB", zip.Store, func() contents { return settings("environment: r.txt", "r.txt", blanks(64)) }},
 	} {
 		t.Run(c.name, c.run)
+	}
+}
+
+// Each case adds a field to the proof of a commit.
+func TestLimitsOfAProof(t *testing.T) {
+	t.Parallel()
+	files := vectorContents(t, "found")
+	proofs := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, "provenance/commits/") })
+	for words, more := range map[string]string{
+		"201 deep":       `"links": ` + nested(200),
+		"5000000":        `"links": ` + zeros(5_000_000),
+		"is not a path":  `"links": {"` + strings.Repeat("a", 4097) + `": "b"}`,
+		"1000000 folder": `"links": {` + numbered(501, `"%d`+strings.Repeat("/a", 2000)+`": "b", `) + `"z": "b"}`,
+	} {
+		changed, dir := maps.Clone(files), t.TempDir()
+		changed[proofs[0]] = strings.TrimSuffix(files[proofs[0]], "}\n") + "," + more + "}"
+		changed.seal(t, filepath.Join(dir, "a.zip"), zip.Store)
+		var r result.Result
+		if exit := answerOf(t, dir, &r, capped("verify", "a.zip")...); exit != 1 || !strings.Contains(fmt.Sprint(r.Findings), words) {
+			t.Errorf("exit code %d, and no word of %q: %.300v", exit, words, r.Findings)
+		}
 	}
 }
 
@@ -188,6 +244,9 @@ func TestLimitsOfFilesBesideAnArtifact(t *testing.T) {
 	}{
 		{"r.json", "", "1 MiB", 1<<20 + 1, []string{"verify", small, "--receipt", "r.json"}},
 		{"r.json", nested(201), "201 deep", 402, []string{"verify", small, "--receipt", "r.json"}},
+		{"b.json", nested(201), "201 deep", 402, []string{"check", "--baseline", "b.json"}},
+		{"b.json", zeros(5_000_000), "5000001 values", 10_000_001, []string{"check", "--baseline", "b.json"}},
+		{"artifact.snapshot.json", zeros(5_000_000), "5000001 values", 10_000_001, []string{"check", "--from-snapshot"}},
 		{"artifact.snapshot.json", "", "256 MiB", 256<<20 + 1, []string{"check", "--from-snapshot"}},
 		{"artifact.snapshot.json", nested(201), "201 deep", 402, []string{"check", "--from-snapshot"}},
 	} {
@@ -205,39 +264,6 @@ func TestLimitsOfFilesBesideAnArtifact(t *testing.T) {
 			t.Errorf("%s: no word of %q in %.2000s", c.file, c.words, out)
 		}
 	}
-}
-
-// A figure with too many pixels is not decoded, and of a command's output only the end is kept.
-func TestLimitsOfARebuild(t *testing.T) {
-	testenv.Integration(t)
-	t.Parallel()
-	b := newPackBench(t)
-	b.must(os.WriteFile(b.at("p/artifact.yaml"), []byte(`omit: notes.txt
-reports:
-  figure: {run: cp other.png f.png, outputs: f.png, illustration: true}
-  noisy: {run: "head -c 1600000000 /dev/zero >&2; exit 1", outputs: t.csv, illustration: true}
-`), 0o666))
-	for name, level := range map[string]png.CompressionLevel{"p/f.png": png.BestSpeed, "p/other.png": png.DefaultCompression} {
-		var encoded bytes.Buffer
-		b.must((&png.Encoder{CompressionLevel: level}).Encode(&encoded, image.NewPaletted(image.Rect(0, 0, 8000, 5001), color.Palette{color.Black})))
-		b.must(os.WriteFile(b.at(name), encoded.Bytes(), 0o666))
-	}
-	b.expect(b.pack("a.zip", "--no-rebuild"), 0, "")
-	var r result.Result
-	answerOf(t, b.at("out"), &r, capped("verify", "a.zip", "--rebuild")...)
-	if got := fmt.Sprint(r.Reports[0].Outputs[0].Rebuild, " ", r.Reports[1].Rebuild); got != "regenerated failed" {
-		t.Errorf("got %s: %.300v", got, r.Findings)
-	}
-}
-
-func TestPackedLogOfOneLineIsNoBomb(t *testing.T) {
-	testenv.Integration(t)
-	t.Parallel()
-	b := newPackBench(t)
-	b.must(os.WriteFile(b.at("p/artifact.yaml"), []byte("omit: notes.txt\nruns: {glob: run.log, done: {pattern: finished}}\n"), 0o666))
-	b.must(os.WriteFile(b.at("p/run.log"), []byte("finished\n"+strings.Repeat("warning\n", 16<<20)), 0o666))
-	b.expect(b.pack("a.zip"), 0, "")
-	b.expect(b.command(binary, "verify", "../out/a.zip"), 0, "1 counted")
 }
 
 // What compresses very well, and is only copied, is no bomb.

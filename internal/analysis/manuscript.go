@@ -33,7 +33,6 @@ type manuscript struct {
 
 	macros map[string]string
 	seen   map[string]bool
-	size   int
 }
 
 type sourcePatterns struct{ comment, input, define, command, opens, heading, remark *regexp.Regexp }
@@ -73,7 +72,7 @@ func (m *manuscript) load(name string) (string, bool) {
 		return "", true
 	}
 	data, ok := m.read(name)
-	if m.size += len(data); !ok || m.size > maxPaper {
+	if !ok {
 		return "", false
 	}
 	m.seen[name] = true

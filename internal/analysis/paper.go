@@ -12,6 +12,7 @@ import (
 
 	"github.com/artifact/artifact/internal/compare"
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/stats"
 	"github.com/artifact/artifact/internal/survey"
@@ -142,13 +143,20 @@ func (a *Analysis) CheckPaper(outputs map[string][]*result.Output) {
 	known, abstracts := a.reported(outputs), 0
 	supported := slices.ContainsFunc(a.Claims, func(c *result.Claim) bool { return c.Verdict == string(stats.Supported) })
 	for _, file := range papers {
+		var size int64
 		m := readManuscript(file.Path, func(name string) ([]byte, bool) {
-			if e, ok := files.Listing.Find(name); !ok || e.Size > maxPaper {
-				return nil, false
+			e, ok := files.Listing.Find(name)
+			if size += e.Size; !ok || size > maxPaper {
+				return nil, ok
 			}
 			data, err := files.Read(name)
 			return data, err == nil
 		})
+		if size > maxPaper {
+			abstracts++ // it may lie in the part that was not read
+			a.note(finding.New("paper-unread", file.Path, "passes the limit of %d MiB for a paper and its inputs, so not all was checked", maxPaper>>20).
+				Remedied("Name only the paper's text under paper in %s.", project.FileName))
+		}
 		for _, p := range m.unread {
 			a.note(finding.New("paper-unread", p.path, "inputs %s, which is not among the packed files, so it was not checked", p.text).At(p.line))
 		}

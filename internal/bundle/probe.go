@@ -3,7 +3,9 @@ package bundle
 import (
 	"context"
 	"math/bits"
+	"path"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -16,14 +18,18 @@ const (
 	largeSamples = 32
 )
 
-// splitStored returns the large inputs that Deflate would hardly shrink, and
-// all the others.
+// Gzipped reports whether a file is read through gzip. [Writer] never compresses
+// one again, so that it expands no more in a ZIP than on its author's disk.
+func Gzipped(name string) bool { return strings.EqualFold(path.Ext(name), ".gz") }
+
+// splitStored returns the inputs that are gzipped, or are large and would hardly
+// shrink, and all the others.
 func splitStored(ctx context.Context, inputs []input) (stored, rest []input, err error) {
 	store := make([]bool, len(inputs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, in := range inputs {
-		if in.Size > chunkSize && ctx.Err() == nil {
+		if store[i] = Gzipped(in.Path); !store[i] && in.Size > chunkSize && ctx.Err() == nil {
 			group.Go(func() error {
 				shrinks, err := probeLarge(in)
 				store[i] = !shrinks

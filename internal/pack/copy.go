@@ -22,7 +22,7 @@ type Original struct {
 // Examine judges the project at dir as it would be packed to o.Out. Close the
 // original. If its files cannot be read the error is a [*survey.Damage].
 func Examine(ctx context.Context, dir string, o Options) (*Original, error) {
-	d, err := newDraft(ctx, dir, Options{Out: o.Out}, nil)
+	d, err := newDraft(ctx, dir, Options{Out: o.Out, judged: true}, nil)
 	if err != nil {
 		return nil, err
 	}

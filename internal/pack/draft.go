@@ -116,7 +116,14 @@ func (d *draft) build(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	var meter *survey.Meter
+	if d.options.judged {
+		meter = survey.NewMeter(files, func(e tree.Entry) int64 { return e.Size })
+	}
 	d.Survey = survey.Take(f, files, store, d.resolve)
+	if d.Meter = meter; meter.Err() != nil {
+		return meter.Err()
+	}
 	if err := d.addSources(ctx); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 // Check judges the project at dir as it would be packed, and changes none of its files.
 func Check(ctx context.Context, dir string, o verify.Options) (*result.Result, error) {
-	d, err := newDraft(ctx, dir, Options{}, nil)
+	d, err := newDraft(ctx, dir, Options{judged: true}, nil)
 	if err != nil {
 		return verify.Refusal(err, true)
 	}
@@ -34,6 +34,8 @@ type Options struct {
 	Copy *Copy
 
 	trial *trial
+	// judged holds the files to the limits that a verifier will.
+	judged bool
 }
 
 // Pack judges the project at dir and, if all holds, writes its artifact.
@@ -43,6 +45,7 @@ func Pack(ctx context.Context, dir string, o Options) (*result.Result, error) {
 		return nil, err
 	}
 	defer w.Abort()
+	o.judged = true
 	d, err := newDraft(ctx, dir, o, w)
 	if err != nil {
 		return verify.Refusal(err, true)
@@ -59,13 +62,17 @@ func Pack(ctx context.Context, dir string, o Options) (*result.Result, error) {
 // judge seals the draft, then runs what was asked for.
 func (d *draft) judge(ctx context.Context, o verify.Options) (*result.Result, error) {
 	derived, err := d.Derived()
+	if err == nil {
+		err = d.Readable(derived)
+	}
 	if err != nil {
 		return verify.Refusal(err, true)
 	}
 	evidence, err := verify.Gather(ctx, d.Survey)
 	if err != nil {
-		return nil, err
+		return verify.Refusal(err, true)
 	}
+	d.Files.Admit = nil // a verifier reads no more than this
 	// The pages say only what follows from the artifact, so that its ID depends on nothing else.
 	portable := evidence.Portable()
 	pages, err := writePages(d.Survey, portable)

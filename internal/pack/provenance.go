@@ -42,11 +42,9 @@ func SavedStore(ctx context.Context, dir string) (*survey.Store, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var m manifest.Manifest
-	if err := manifest.Decode(survey.SavedManifest, data, "manifest", &m); err != nil {
+	if store.Facts, err = survey.ReadFacts(survey.SavedManifest, data); err != nil {
 		return nil, err
 	}
-	store.Facts = m.Facts
 	state := filepath.Join(dir, project.StateDir)
 	walked, err := tree.Walk(filepath.Join(state, manifest.ProvenanceDir), manifest.ProvenanceDir, nil)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -150,10 +151,20 @@ func (s *sources) exportFromGit(ctx context.Context, commit string) (x exported,
 	export.Files.Sort()
 	proof, err := manifest.Encode(export.Proof)
 	s.hold(s.Store, manifest.ProofPath(commit), proof)
-	// Only the proof shows whether a submodule's code was to be had.
-	s.Store.Proven[commit] = len(export.Proof.Submodules) == 0
+	// Only the proof shows whether a submodule's code was to be had, and whether a vast commit is within a verifier's limits.
+	s.Store.Proven[commit] = len(export.Proof.Submodules) == 0 && len(proof)+nameParts(export.Files) < plainCommit
 	x.files = s.list(export.Files, true)
 	return x, err
+}
+
+// plainCommit is a number of folders, files and bytes of proof that is far below every limit on a commit.
+const plainCommit = 500_000
+
+func nameParts(files tree.Listing) (n int) {
+	for _, e := range files {
+		n += strings.Count(e.Path, "/") + 1
+	}
+	return n
 }
 
 // addObjects packs each wanted file that no packed file equals. One that is

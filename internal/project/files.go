@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"io"
 	"io/fs"
 	"path"
@@ -56,16 +57,26 @@ func (f *Files) Read(name string) ([]byte, error) {
 
 // ReadEntry returns the whole of a file that is no larger than [MaxRead].
 func ReadEntry(e tree.Entry, name string, open func(string) (io.ReadCloser, error)) ([]byte, error) {
-	if e.Size > MaxRead {
-		return nil, finding.New("limit-exceeded", name, "is %s, and the limit for a file of this kind is %s",
-			humanize.IBytes(uint64(e.Size)), humanize.IBytes(MaxRead))
+	if err := CheckSize(name, e.Size); err != nil {
+		return nil, err
 	}
 	r, err := open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return io.ReadAll(r)
+	data := bytes.NewBuffer(make([]byte, 0, e.Size+bytes.MinRead))
+	_, err = data.ReadFrom(r)
+	return data.Bytes(), err
+}
+
+// CheckSize returns a finding for a file that is too large to be read whole.
+func CheckSize(name string, size int64) error {
+	if size > MaxRead {
+		return finding.New("limit-exceeded", name, "is %s, and the limit for a file of this kind is %s",
+			humanize.IBytes(uint64(size)), humanize.IBytes(MaxRead))
+	}
+	return nil
 }
 
 // Has reports whether name is a listed file.

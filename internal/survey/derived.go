@@ -20,10 +20,18 @@ import (
 // Derived returns the generated files that follow from the author's files and
 // the facts, by their paths in the artifact. They are part of the format.
 func (s *Survey) Derived() (map[string][]byte, error) {
+	files, err := s.besideManifest()
+	if err == nil {
+		files[manifest.ManifestFile], err = s.manifestText()
+	}
+	return files, err
+}
+
+// besideManifest completes the manifest, and returns the other derived files.
+func (s *Survey) besideManifest() (files map[string][]byte, err error) {
 	s.Manifest.Facts = s.facts()
-	files := map[string][]byte{}
-	var err error
-	for name, value := range map[string]any{manifest.ManifestFile: s.Manifest, manifest.LockFile: s.Lock, manifest.IndexFile: s.Index} {
+	files = map[string][]byte{}
+	for name, value := range map[string]any{manifest.LockFile: s.Lock, manifest.IndexFile: s.Index} {
 		if files[name], err = manifest.Encode(value); err != nil {
 			return nil, err
 		}
@@ -76,7 +84,10 @@ var prose = []string{manifest.ReadmeFile, manifest.ReproduceFile, manifest.Repor
 
 // compareDerived holds an artifact's generated files against those that its other files give.
 func (s *Survey) compareDerived(all *project.Files) error {
-	derived, err := s.Derived()
+	derived, err := s.besideManifest()
+	if err == nil {
+		err = s.compareManifest(all)
+	}
 	if err != nil {
 		return err
 	}
@@ -89,17 +100,21 @@ func (s *Survey) compareDerived(all *project.Files) error {
 			if err != nil {
 				return err
 			}
-			s.note(finding.New("manifest-mismatch", name, "does not follow from the artifact's other files%s", difference(packed, derived[name])))
+			s.note(mismatch(name, packed, derived[name]))
 		}
 	}
 	for _, e := range s.Listing {
 		_, authors := s.Store.Facts.Layout.ProjectPath(e.Path)
-		if _, ok := derived[e.Path]; !ok && !authors && !slices.Contains(prose, e.Path) && !glob.Within(e.Path, manifest.ProvenanceDir) {
+		if _, ok := derived[e.Path]; !ok && e.Path != manifest.ManifestFile && !authors && !slices.Contains(prose, e.Path) && !glob.Within(e.Path, manifest.ProvenanceDir) {
 			s.note(finding.New("manifest-mismatch", e.Path, "is listed, and nothing in the artifact gives rise to it"))
 		}
 	}
 	s.checkProvenance()
 	return nil
+}
+
+func mismatch(name string, packed, derived []byte) finding.Finding {
+	return finding.New("manifest-mismatch", name, "does not follow from the artifact's other files%s", difference(packed, derived))
 }
 
 // difference words the first place where two JSON texts disagree.

@@ -2,8 +2,6 @@ package survey
 
 import (
 	"io"
-	"path"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/artifact/artifact/internal/bundle"
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/tree"
 )
 
@@ -23,44 +22,57 @@ const (
 	wholeWeight = 16
 )
 
-// A meter keeps the work of parsing an artifact in proportion to its size on disk.
-type meter struct {
-	reader *bundle.Reader
-	// paths gives, for each content, the name under which it takes the least room.
-	paths map[digest.Digest]string
+// A Meter keeps the work of parsing some files in proportion to their size on disk.
+type Meter struct {
+	open func(name string) (io.ReadCloser, error)
+	// suspects holds each content that may be dense.
+	suspects map[digest.Digest]*suspect
 
 	mu    sync.Mutex
 	spent int64
 	fault error
 }
 
-func newMeter(r *bundle.Reader) *meter {
-	m := &meter{reader: r, paths: map[digest.Digest]string{}}
-	for _, e := range r.Listing {
-		if !gzipped(e.Path) && e.Size <= maxExpansion*r.Packed(e.Path) {
+// A suspect is a content, under the name where it takes the least room.
+type suspect struct {
+	name      string
+	room      int64
+	measuring sync.Once
+	gunzipped int64
+}
+
+// NewMeter puts a meter on some files. Room gives the bytes that each takes where it is kept.
+func NewMeter(files *project.Files, room func(tree.Entry) int64) *Meter {
+	m := &Meter{open: files.Opener, suspects: map[digest.Digest]*suspect{}}
+	for _, e := range files.Listing {
+		taken := room(e)
+		if !bundle.Gzipped(e.Path) && e.Size <= maxExpansion*taken {
 			continue
 		}
-		if other, ok := m.paths[e.Digest]; !ok || r.Packed(e.Path) < r.Packed(other) {
-			m.paths[e.Digest] = e.Path
+		if other := m.suspects[e.Digest]; other == nil || taken < other.room {
+			m.suspects[e.Digest] = &suspect{name: e.Path, room: taken}
 		}
 	}
+	files.Admit = m.admit
 	return m
 }
 
-func gzipped(name string) bool { return strings.EqualFold(path.Ext(name), ".gz") }
-
 // admit is asked each time that a file is about to be parsed.
-func (m *meter) admit(e tree.Entry, whole bool) error {
-	name, suspect := m.paths[e.Digest]
-	if !suspect {
+func (m *Meter) admit(e tree.Entry, whole bool) error {
+	s := m.suspects[e.Digest]
+	if s == nil {
 		return nil
 	}
-	if err := m.err(); err != nil {
+	if err := m.Err(); err != nil {
 		return err
 	}
-	size, usual := e.Size, maxExpansion*m.reader.Packed(name)
-	if gzipped(e.Path) {
-		size = max(size, m.gunzippedSize(name, usual+maxDense+1))
+	size, usual := e.Size, maxExpansion*s.room
+	remedy := "If you trust it, unzip the artifact and verify the folder."
+	if bundle.Gzipped(e.Path) {
+		s.measuring.Do(func() { s.gunzipped = m.gunzippedSize(s.name, usual+maxDense+1) })
+		if size = max(size, s.gunzipped); size > maxExpansion*e.Size {
+			remedy = "Its author must gunzip it, and name the plain file in " + project.FileName + ". `pack` compresses that safely."
+		}
 	}
 	if size <= usual {
 		return nil
@@ -71,16 +83,16 @@ func (m *meter) admit(e tree.Entry, whole bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.spent += size; m.spent > maxDense && m.fault == nil {
-		m.fault = finding.New("limit-exceeded", name,
+		m.fault = finding.New("limit-exceeded", s.name,
 			"expands more than %d times; of all such files at most %d MiB are read as logs, or %d MiB whole", maxExpansion, maxDense>>20, maxDense/wholeWeight>>20).
-			Remedied("If you trust it, unzip it and verify the folder. A .gz file must be unpacked by its author.")
+			Remedied("%s", remedy)
 	}
 	return m.fault
 }
 
 // gunzippedSize counts up to a limit. Damage is for the file's parser to name.
-func (m *meter) gunzippedSize(name string, limit int64) int64 {
-	file, err := m.reader.Open(name)
+func (m *Meter) gunzippedSize(name string, limit int64) int64 {
+	file, err := m.open(name)
 	if err != nil {
 		return 0
 	}
@@ -93,8 +105,11 @@ func (m *meter) gunzippedSize(name string, limit int64) int64 {
 	return size
 }
 
-// err is the refusal, once there has been one.
-func (m *meter) err() error {
+// Err is the refusal, once there has been one. What was worked out since is cut short. A nil meter refuses nothing.
+func (m *Meter) Err() error {
+	if m == nil {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.fault

@@ -69,42 +69,35 @@ func Size(l tree.Listing) (bytes int64) {
 }
 
 func read(r *bundle.Reader) (*Survey, error) {
-	work := newMeter(r)
-	all := &project.Files{Listing: r.Listing, Opener: r.Open, Admit: work.admit}
-	var m manifest.Manifest
-	for _, file := range []struct {
-		name, schema string
-		into         any
-	}{{manifest.ManifestFile, "manifest", &m}, {manifest.LockFile, "environment", new(manifest.Lock)}, {manifest.IndexFile, "checkpoints", new(manifest.Index)}} {
-		if !all.Has(file.name) {
-			return nil, finding.New("file-missing", file.name, "is part of every artifact, and is not listed")
+	all := &project.Files{Listing: r.Listing, Opener: r.Open}
+	meter := NewMeter(all, func(e tree.Entry) int64 { return r.Packed(e.Path) })
+	facts, err := readGenerated(func(name string) ([]byte, error) {
+		if !all.Has(name) {
+			return nil, finding.New("file-missing", name, "is part of every artifact, and is not listed")
 		}
-		data, err := all.Read(file.name)
-		if err == nil {
-			err = manifest.Decode(file.name, data, file.schema, file.into)
-		}
-		if err != nil {
-			return nil, err
-		}
+		return all.Read(name)
+	})
+	if err != nil {
+		return nil, err
 	}
-	files, err := authorsFiles(all, &m.Facts)
+	files, err := authorsFiles(all, &facts)
 	if err != nil {
 		return nil, err
 	}
 	f, err := ProjectFile(files)
 	if err != nil {
-		return nil, finding.New("schema-invalid", m.Layout.ArtifactPath(manifest.RoleSource, project.FileName), "%v", err)
+		return nil, finding.New("schema-invalid", facts.Layout.ArtifactPath(manifest.RoleSource, project.FileName), "%v", err)
 	}
-	store := &Store{Facts: m.Facts, Files: &project.Files{Listing: r.Listing.Under(manifest.ProvenanceDir), Opener: r.Open, Admit: work.admit}}
+	store := &Store{Facts: facts, Files: &project.Files{Listing: r.Listing.Under(manifest.ProvenanceDir), Opener: r.Open, Admit: all.Admit}}
 	s := Take(f, files, store, store.Resolve)
 	// A survey that a limit cut short would differ from any manifest.
-	if err := work.err(); err != nil {
+	if err := meter.Err(); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(s.Findings, func(f finding.Finding) bool { return f.Code == "limit-exceeded" }); i >= 0 {
 		return nil, s.Findings[i]
 	}
-	s.ID, s.Listing, s.Attestations, s.Opener, s.closer = r.ID, r.Listing, r.Attestations, r.Open, r
+	s.ID, s.Listing, s.Attestations, s.Opener, s.Meter, s.closer = r.ID, r.Listing, r.Attestations, r.Open, meter, r
 	return s, s.compareDerived(all)
 }
 

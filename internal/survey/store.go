@@ -129,7 +129,7 @@ func (o *Objects) Open(d digest.Digest) (io.ReadCloser, int64, error) {
 	if e.Digest != d {
 		return nil, 0, finding.New("source-damaged", manifest.ObjectPath(d), "is missing")
 	}
-	r, err := files.Open(e.Path)
+	r, err := files.Opener(e.Path) // it is hashed or copied, never parsed
 	return r, e.Size, err
 }
 

@@ -52,6 +52,8 @@ type Survey struct {
 	Opener func(name string) (io.ReadCloser, error)
 	// Dir is the folder of a project. It is empty for an artifact.
 	Dir string
+	// Meter is on Files. It is nil for a project that is not being judged.
+	Meter *Meter
 
 	environments *runs.Environments
 	listings     map[digest.Digest]tree.Listing

@@ -62,8 +62,13 @@ type Pass struct {
 	// Counted are the counted runs.
 	Counted []*runs.Run
 
+	holes []hole
 	check *Check
 	found []finding.Finding
+}
+
+func newPass(e *Evidence) *Pass {
+	return &Pass{Evidence: e, Counted: e.Ledger.Counted(), holes: findHoles(e.Ledger)}
 }
 
 // Fault reports a finding of this check. The result may be filled in further until the next call.

@@ -102,6 +102,7 @@ func (e *Evidence) NewRunner(ctx context.Context) (*rebuild.Runner, error) {
 }
 
 func (e *Evidence) execute(ctx context.Context) error {
+	e.Files.Admit = nil // files are now copied for code that nothing limits
 	// The sandbox is tried out while the first copy is made.
 	var warming sync.WaitGroup
 	defer warming.Wait()

@@ -78,7 +78,8 @@ func settle(r *result.Result, found []finding.Finding) {
 }
 
 func (e *Evidence) runChecks() []finding.Finding {
-	p := &Pass{Evidence: e, Counted: e.Ledger.Counted(), found: slices.Concat(e.Findings, e.Gathered)}
+	p := newPass(e)
+	p.found = slices.Concat(e.Findings, e.Gathered)
 	used := map[*runs.Run]bool{}
 	for _, report := range e.Reports {
 		for _, r := range report.Selected {

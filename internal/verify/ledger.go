@@ -152,8 +152,8 @@ type hole struct {
 	unfinished []*runs.Run
 }
 
-func holes(p *Pass) (found []hole) {
-	for _, g := range p.Ledger.Grids {
+func findHoles(l *runs.Ledger) (found []hole) {
+	for _, g := range l.Grids {
 		for _, c := range g.Cells {
 			if n := c.Missing(); n > 0 {
 				found = append(found, hole{c, g, n, where(c.Runs, func(r *runs.Run) bool { return r.Uncounted == manifest.Unfinished })})
@@ -168,7 +168,7 @@ const maxListed = 100
 
 func runMissing(p *Pass) {
 	listed := map[*runs.Grid]int{}
-	for _, h := range holes(p) {
+	for _, h := range p.holes {
 		if h.missing <= len(h.unfinished) {
 			continue
 		}
@@ -217,7 +217,7 @@ func unknownKey(p *Pass, g *runs.Grid) string {
 }
 
 func runIncomplete(p *Pass) {
-	for _, h := range holes(p) {
+	for _, h := range p.holes {
 		for _, r := range h.unfinished {
 			p.Fault(r.Path, "%s", whyUnfinished(r))
 		}
@@ -277,7 +277,7 @@ func (e *Evidence) hasGrid(r *runs.Run) bool {
 
 func runDropped(p *Pass) {
 	reported := map[*runs.Run]bool{}
-	for _, h := range holes(p) {
+	for _, h := range p.holes {
 		for _, r := range h.unfinished {
 			reported[r] = true
 		}

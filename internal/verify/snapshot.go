@@ -223,7 +223,7 @@ func (c *recollection) recallRuns() {
 		report.Rests = where(report.Selected, (*runs.Run).Usable)
 	}
 	if c.logs {
-		p := &Pass{Evidence: c.Evidence, Counted: c.Ledger.Counted()}
+		p := newPass(c.Evidence)
 		for _, code := range []string{"run-missing", "run-incomplete", "runs-none"} {
 			p.check = Lookup(code)
 			p.check.Run(p)

@@ -6,6 +6,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,7 +74,7 @@ func Gather(ctx context.Context, s *survey.Survey) (*Evidence, error) {
 			return nil, err
 		}
 	}
-	return e, ctx.Err()
+	return e, cmp.Or(ctx.Err(), s.Meter.Err())
 }
 
 // Conclude does what the options ask for, and judges.
