@@ -99,15 +99,17 @@ func project(t *testing.T, path, format, content string) Options {
 func TestUV(t *testing.T) {
 	const old = "simple/tiny/tiny-1.0-py3-none-any.whl"
 	locked := wheel("1.0")
-	url := isolate(t, map[string]string{old: locked, "simple/tiny/tiny-2.0-py3-none-any.whl": wheel("2.0")}, "uv")
+	url := isolate(t, map[string]string{old: locked, "simple/tiny/tiny-2.0-py3-none-any.whl": wheel("2.0"), "extra/tiny/tiny-2.0-py3-none-any.whl": wheel("2.0")}, "uv")
 	uvProject := project(t, "pyproject.toml", "", "[project]\nname='p'\nversion='0'\nrequires-python='>=3.9'\ndependencies=['tiny<2']\n")
 	uvProject.Locks = []Lock{{"uv.lock", formatUV}}
 	if out, err := exec.Command("uv", "lock", "--project", uvProject.Dir, "--default-index", url+"/simple").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for name, o := range map[string]Options{
-		"pip, as Windows saves it": project(t, "-env/my reqs", formatPip, "\ufefftiny==1.0\r\n-e .\r\n"),
-		"uv":                       uvProject,
+		"pip, as Windows saves it":                    project(t, "-env/my reqs", formatPip, "\ufefftiny==1.0\r\n-e .\r\n"),
+		"what pip list printed":                       project(t, "list.txt", formatPip, "Package       Version\n------------- -------\npkg_resources 0.0.0\ntiny          1.0\n"),
+		"an extra index that has only other versions": project(t, "r.txt", formatPip, "--extra-index-url "+url+"/extra\ntiny==1.0\n"),
+		"uv": uvProject,
 		"pylock": project(t, "lock.toml", formatPylock, fmt.Sprintf("lock-version='1.0'\ncreated-by='test'\n[[packages]]\nname='tiny'\nversion='1.0'\n"+
 			"wheels=[{url='%s/%s', hashes={sha256='%s'}}]\n", url, old, sum(locked))),
 		"recorded, with a Python release that is not here": {Python: "3.12.999", Packages: map[string]string{"tiny": "1.0", "r:yaml": "2"}},
@@ -188,6 +190,7 @@ func TestCondaAndPixi(t *testing.T) {
 		project(t, "conda.lock", formatExplicit, "@EXPLICIT\n"+url+"\n"),
 		project(t, "locked.yaml", formatCondaLock, condaLock),
 		project(t, "list", formatCondaList, "# platform: linux-64\ntiny=1.0=0\n"),
+		project(t, "table", formatCondaList, "# Name  Version  Build  Channel\ntiny    1.0      0      c\n"),
 		pixi,
 	} {
 		t.Run(o.Locks[0].Format, func(t *testing.T) {

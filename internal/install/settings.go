@@ -66,7 +66,8 @@ func pipSettings(home string) []string {
 	if os.Getenv("PIP_CONFIG_FILE") == os.DevNull { // pip's way to read no file
 		clear(values)
 	}
-	var vars []string
+	// pip looks past an index that has a package in other versions only, as PyTorch's does many.
+	vars := []string{"UV_INDEX_STRATEGY=unsafe-first-match"}
 	for _, key := range []string{"index-url", "extra-index-url", "find-links"} {
 		name := strings.ToUpper(strings.ReplaceAll(key, "-", "_"))
 		if value, ok := os.LookupEnv("PIP_" + name); ok {

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/artifact/artifact/internal/lock"
 	"github.com/artifact/artifact/internal/text"
 )
 
@@ -96,14 +99,18 @@ func splitCondaList(content string) (conda, pip string) {
 func (b *builder) required() string { return filepath.Join(b.project, "artifact-required.txt") }
 func (b *builder) optional() string { return filepath.Join(b.project, "artifact-optional.txt") }
 
-// portable drops the line by which a list of packages installs the project
-// itself. Commands run in a copy of the project, which is not here.
+var uninstallable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:file:)?\./?(?:$|[\[#])|^pkg[-_]resources==0\.0\.0$`)
+})
+
+// portable writes a list of packages as the tools take it. It drops the line that
+// installs the project itself, since commands run in a copy that is not here, and
+// the package that Ubuntu's pip lists and no index has.
 func portable(format, content string) string {
 	var out strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(content, "\r\n", "\n")) {
+	for line := range strings.Lines(lock.Untabled(strings.ReplaceAll(content, "\r\n", "\n"))) {
 		words := slices.DeleteFunc(strings.Fields(line), func(w string) bool { return w == "-" || w == "-e" || w == "--editable" })
-		itself := len(words) > 0 && (words[0] == "." || words[0] == "./" || strings.HasPrefix(words[0], ".["))
-		if !itself || format != formatPip && format != formatConda {
+		if len(words) == 0 || !uninstallable().MatchString(words[0]) || format != formatPip && format != formatConda {
 			out.WriteString(line)
 		}
 	}
