@@ -30,6 +30,21 @@ func TestPortable(t *testing.T) {
 	}
 }
 
+func TestOneJobOfASweep(t *testing.T) {
+	for given, want := range map[string]string{
+		"python app.py -m lr=1,2 ~drop hydra.job.chdir=True hydra/launcher=joblib hydra.sweep.dir=s": "python app.py hydra.job.chdir=True",
+		"env A=1 B=2 python -u -m pkg.app --config-name=c --multirun +a=1,2":                         "env A=1 B=2 python -u -m pkg.app --config-name=c",
+		"uv run python -m app hydra.mode=MULTIRUN a=1,2":                                             "uv run python -m app",
+		"./app.py -m a=1,2":        "./app.py",
+		"train -m a=1,2":           "train",
+		"uv run python -m app a=1": "",
+	} {
+		if got := strings.Join(withoutSweep(strings.Fields(given)), " "); got != want {
+			t.Errorf("%s became %q, want %q", given, got, want)
+		}
+	}
+}
+
 func TestSwap(t *testing.T) {
 	for _, c := range []struct{ argv, cwd, dir, want string }{
 		{"py|--method|ours|--out|ours", "", "ours", "py|--method|ours|--out|NEW"},

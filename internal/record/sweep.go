@@ -54,25 +54,41 @@ func (e *ending) hydraCommand(folder string) []string {
 	}
 	parsed, _ := config.ParseYAML(data)
 	overrides, ok := parsed.([]any)
-	argv := e.start.Argv
-	// The last -m is Hydra's; an earlier one may be Python's.
-	multirun := -1
-	for i, word := range argv {
-		if word == "--multirun" || word == "-m" && i > 1 {
-			multirun = i
-		}
-	}
-	if !ok || multirun < 0 {
+	single := withoutSweep(e.start.Argv)
+	if !ok || single == nil {
 		return nil
-	}
-	var single []string
-	for i, word := range argv {
-		if override := strings.Contains(word, "=") && !strings.HasPrefix(word, "-") && i > 1; i != multirun && !override {
-			single = append(single, word)
-		}
 	}
 	for _, override := range overrides {
 		single = append(single, config.Text(override))
 	}
 	return e.portable(append(single, "hydra.run.dir="+relative(e.root, e.Dir, folder)))
+}
+
+// withoutSweep takes from a command line what makes it a multirun, and the
+// overrides that each job saves for itself. It returns nil if it is no multirun.
+func withoutSweep(argv []string) []string {
+	program := slices.IndexFunc(argv, func(word string) bool { return strings.HasSuffix(word, ".py") && !strings.Contains(word, "=") })
+	for i := 1; i+1 < len(argv) && (program < 0 || i < program); i++ {
+		if argv[i] == "-m" && slices.ContainsFunc(argv[:i], func(word string) bool { return strings.HasPrefix(path.Base(word), "python") }) {
+			program = i + 1 // this -m is Python's
+		}
+	}
+	program = max(program, 0)
+	single, multirun := slices.Clone(argv[:program+1]), false
+	for _, word := range argv[program+1:] {
+		key, _, override := strings.Cut(strings.ReplaceAll(strings.TrimLeft(word, "+~"), "/", "."), "=")
+		setting, ofHydra := strings.CutPrefix(key, "hydra.")
+		group, _, _ := strings.Cut(setting, ".")
+		switch {
+		case word == "-m" || word == "--multirun" || key == "hydra.mode":
+			multirun = true
+		case strings.HasPrefix(word, "-"), !override && !strings.HasPrefix(word, "~"),
+			ofHydra && !slices.Contains([]string{"run", "sweep", "sweeper", "launcher"}, group): // such as hydra.job.chdir
+			single = append(single, word)
+		}
+	}
+	if !multirun {
+		return nil
+	}
+	return single
 }
