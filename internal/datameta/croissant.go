@@ -9,8 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/opencontainers/go-digest"
 )
 
 // values returns what a JSON-LD or YAML object holds under the first of some
@@ -57,9 +55,7 @@ func plain(value any) string {
 
 func croissant(file string, data []byte) ([]Entry, error) {
 	var doc any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber() // version 1.0 is not version 1
-	if err := decoder.Decode(&doc); err != nil {
+	if err := json.NewDecoder(bytes.NewReader(data)).Decode(&doc); err != nil {
 		f := invalid(file, "is not valid JSON: %v", err)
 		if at, ok := errors.AsType[*json.SyntaxError](err); ok {
 			f = f.At(1 + bytes.Count(data[:min(int(at.Offset), len(data))], []byte("\n")))
@@ -78,7 +74,7 @@ func croissant(file string, data []byte) ([]Entry, error) {
 // dataset returns an entry for each file that is not inside another, or else one
 // for the whole.
 func dataset(file string, node any) []Entry {
-	whole := Entry{Name: field(node, "name"), Source: source(field(node, "url")), Version: field(node, "version"), File: file}
+	whole := Entry{Name: field(node, "name"), Source: source(field(node, "url")), File: file}
 	var licenses []string
 	for _, l := range values(node, "license") {
 		licenses = append(licenses, license(plain(l)))
@@ -95,10 +91,6 @@ func dataset(file string, node any) []Entry {
 		e := whole
 		e.Name = stem(cmp.Or(field(object, "name", "@id"), location))
 		e.Path, e.Source = local(file, location), cmp.Or(source(location), whole.Source)
-		// Some hubs write a branch or a link here.
-		if sum := strings.ToLower(field(object, "sha256")); digest.SHA256.Validate(sum) == nil {
-			e.SHA256 = sum
-		}
 		entries = append(entries, e)
 	}
 	switch len(entries) {

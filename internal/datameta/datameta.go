@@ -25,9 +25,6 @@ type Entry struct {
 	Source string
 	// License is an SPDX expression where one is known, and else as written.
 	License string
-	// SHA256 is bare hex. DVC gives only MD5, so it leaves this empty.
-	SHA256  string
-	Version string
 	// File is the file that says all this.
 	File string
 }

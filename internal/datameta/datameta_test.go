@@ -19,7 +19,7 @@ var files = map[string][]Entry{
 	"wdir: ..\ndeps:\n- path: https://me:pw@example.org/a.csv?token=1\n  etag: x\nouts:\n- path: a.csv.gz\n": {
 		{Name: "a", Path: "a.csv.gz", Source: "https://example.org/a.csv"}},
 	"deps:\n- path: x/a.xml\n  repo: {url: 'git@example.org:lab/data.git', rev_lock: abc}\nouts:\n- path: a.xml\n": {
-		{Name: "a", Path: "d/a.xml", Source: "ssh://example.org/lab/data.git", Version: "abc"}},
+		{Name: "a", Path: "d/a.xml", Source: "ssh://example.org/lab/data.git"}},
 	"deps:\n- path: /home/me/a\nouts:\n- path: ../../a\n": {{Name: "a"}},
 	`schema: '2.0'
 stages:
@@ -34,8 +34,8 @@ stages:
 	    {"@type": "cr:FileObject", "name": "train.csv", "contentUrl": "data/train.csv", "sha256": "` + sum + `"},
 	    {"@type": "cr:FileObject", "@id": "repo", "contentUrl": "https://example.org/repo", "sha256": "main"},
 	    {"@type": "cr:FileObject", "contentUrl": "inner.csv", "containedIn": {"@id": "repo"}}]}`: {
-		{Name: "train", Path: "d/data/train.csv", Source: "https://example.org/birds", License: "CC-BY-SA-4.0 AND MIT", SHA256: sum, Version: "1.0"},
-		{Name: "repo", Source: "https://example.org/repo", License: "CC-BY-SA-4.0 AND MIT", Version: "1.0"}},
+		{Name: "train", Path: "d/data/train.csv", Source: "https://example.org/birds", License: "CC-BY-SA-4.0 AND MIT"},
+		{Name: "repo", Source: "https://example.org/repo", License: "CC-BY-SA-4.0 AND MIT"}},
 	`{"@graph": [{"@type": ["https://schema.org/Dataset"], "sc:name": {"@value": "fish"}}]}`: {{Name: "fish"}},
 	`{"name": "some other metadata"}`: nil,
 }

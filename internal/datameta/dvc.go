@@ -18,13 +18,9 @@ type dvcStage struct {
 }
 
 type dvcItem struct {
-	Path, MD5 string
-	VersionID string `yaml:"version_id"`
-	Meta      any
-	Repo      struct {
-		URL, Rev string
-		RevLock  string `yaml:"rev_lock"`
-	}
+	Path string
+	Meta any
+	Repo struct{ URL string }
 }
 
 func dvc(file string, data []byte) ([]Entry, error) {
@@ -58,12 +54,11 @@ func tracked(file string, stage dvcStage) []Entry {
 		e := Entry{
 			Name: stem(out.Path), Path: local(file, stage.Wdir, out.Path), File: file,
 			Source:  cmp.Or(source(meta("source", "url")), source(out.Path)),
-			License: license(meta("license", "licence")), Version: meta("version"),
+			License: license(meta("license", "licence")),
 		}
 		if len(stage.Deps) == 1 {
 			dep := stage.Deps[0]
 			e.Source = cmp.Or(source(dep.Repo.URL), source(dep.Path), e.Source)
-			e.Version = cmp.Or(dep.Repo.RevLock, dep.Repo.Rev, dep.VersionID, e.Version)
 		}
 		entries = append(entries, e)
 	}
@@ -88,7 +83,7 @@ func pipelineInputs(file string, stages map[string]dvcStage) []Entry {
 			continue
 		}
 		for _, dep := range deps {
-			e := Entry{Name: stem(dep.Path), Path: local(file, dep.Path), Source: source(dep.Path), Version: dep.VersionID, File: file}
+			e := Entry{Name: stem(dep.Path), Path: local(file, dep.Path), Source: source(dep.Path), File: file}
 			if e.Source != "" {
 				e.Name = stem(e.Source)
 			}
