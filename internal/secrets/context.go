@@ -8,25 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// valueAfter passes over what stands between a name and its value, in shell,
-// YAML, JSON (also inside a JSON string), INI and Python.
-func valueAfter(b []byte, i int) int {
-	i = between.span(b, i, 48)
-	if hasFold(b[i:], "str =") {
-		i = between.span(b, i+len("str"), 8)
-	}
-	for _, label := range []string{"type=str", "default=", "value:", `value":`} {
-		if j := space.span(b, i, 16); hasFold(b[j:], label) {
-			i = between.span(b, j+len(label), 8)
-		}
-	}
-	return i
-}
-
-func endsValue(b []byte, i int) bool {
-	return i == len(b) || !word[b[i]] && b[i] != '(' && b[i] != '-' && b[i] != '/'
-}
-
 // findWandbKey finds 40 hex digits that the words after "wandb" call a key.
 // Elsewhere the same digits are a commit id.
 func findWandbKey(b []byte, _, after int) (int, int) {
@@ -46,13 +27,12 @@ func findWandbKey(b []byte, _, after int) (int, int) {
 		}
 		start += after
 	case hasFold(rest, ".ai") && bytes.Contains(rest, []byte("password")): // .netrc
-		start = valueAfter(b, after+bytes.Index(rest, []byte("password"))+len("password"))
+		b, start = valueOf(b, after+bytes.Index(rest, []byte("password"))+len("password"))
 	default:
-		end := dotted.span(b, after, 16)
-		if !hasFold(b[end-3:], "key") && !hasFold(b[end-5:], "token") {
+		end := keyNameEnd(b, after)
+		if b, start = valueOf(b, end); end == after || start == end {
 			return 0, 0
 		}
-		start = valueAfter(b, end)
 	}
 	if hasFold(b[start:], "local-") {
 		start += len("local-")
@@ -60,9 +40,23 @@ func findWandbKey(b []byte, _, after int) (int, int) {
 	return hexKey(b, start, 40)
 }
 
+// keyNameEnd returns the end of the rest of a name such as wandb_api_key, or of
+// the key of a mapping named wandb. It returns i if neither follows.
+func keyNameEnd(b []byte, i int) int {
+	start := textValue(b, i)
+	for at, end := start, dotted.span(b, start, 16); at < end; at++ {
+		for _, word := range []string{"key", "token"} {
+			if hasFold(b[at:], word) {
+				return at + len(word)
+			}
+		}
+	}
+	return i
+}
+
 // findKaggleKey finds the key in a kaggle.json, which follows the user name.
 func findKaggleKey(b []byte, at, after int) (int, int) {
-	start, end := hexKey(b, valueAfter(b, after), 32)
+	start, end := hexKey(b, textValue(b, after), 32)
 	if start == end || !bytes.Contains(b[max(0, at-80):at], []byte(`"username"`)) {
 		return 0, 0
 	}

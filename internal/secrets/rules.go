@@ -25,6 +25,7 @@ func (r *rule) match(b []byte, at int) (start, end int) {
 // token is a rule for a prefix and least to most random characters.
 func token(kind, prefix, rare string, body *class, least, most int) rule {
 	find := func(b []byte, at, after int) (int, int) {
+		b = withinPickled(b, at, after)
 		end := body.span(b, after, most+1)
 		if string(b[at:after]) != prefix || end-after < least || end-after > most ||
 			!startsWord(b, at) || end < len(b) && alnum[b[end]] || !random(b[after:end]) || insideBlob(b, at, end) {
@@ -38,7 +39,7 @@ func token(kind, prefix, rare string, body *class, least, most int) rule {
 // named is a rule for a value that only the name before it marks as a secret.
 func named(kind, name, rare string, body *class, least, most int) rule {
 	find := func(b []byte, _, after int) (int, int) {
-		start := valueAfter(b, after)
+		b, start := valueOf(b, after)
 		end := body.span(b, start, most+1)
 		if start == after || end-start < least || end-start > most || !endsValue(b, end) || !random(b[start:end]) {
 			return 0, 0
@@ -53,6 +54,8 @@ func rules() []rule {
 	all := []rule{
 		token("Hugging Face token", "hf_", "hf_", &alnum, 34, 40),
 		token("Hugging Face token", "api_org_", "_org", &alnum, 34, 34),
+		token("Hugging Face token", "hf_oauth_", "f_oa", &dotted, 30, 4096), // from a login in the browser
+		token("Hugging Face token", "hf_jwt_", "f_jw", &dotted, 30, 4096),
 		token(wandb, "wandb_v1_", "b_v1", &word, 60, 120),
 		token("GitHub token", "github_pat_", "b_pa", &word, 60, 255),
 		token("GitHub token", "ghs_", "ghs_", &dotted, 36, 4096), // since 2026, an app's id and a JWT
@@ -65,13 +68,18 @@ func rules() []rule {
 		token("OpenAI key", "sk-proj-", "k-pr", &urlSafe, 40, 250),
 		token("OpenAI key", "sk-svcacct-", "k-sv", &urlSafe, 40, 250),
 		token("OpenAI key", "sk-admin-", "k-ad", &urlSafe, 40, 250),
+		token("OpenAI key", "sk-service-", "k-se", &urlSafe, 48, 250),
 		token("OpenRouter key", "sk-or-v1-", "k-or", &hex, 64, 64),
 		token("Google API key", "AIza", "AIza", &urlSafe, 35, 35),
+		token("Google API key", "AQ.Ab8", "Q.Ab", &urlSafe, 30, 120),
+		token("Google OAuth token", "1//0", "1//0", &urlSafe, 80, 512), // longer than a line of base64
 		token("Google OAuth secret", "GOCSPX-", "CSPX", &urlSafe, 28, 28),
 		token("Google OAuth token", "ya29.", "ya29", &dotted, 60, 2048),
 		token("Slack webhook", "hooks.slack.com/services/", "ks.s", &base64, 40, 60),
 		token("Kaggle token", "KGAT_", "KGAT", &hex, 32, 32),
 		token("Neptune token", "eyJhcGlfYWRkcmVzcyI6", "yJhc", &base64, 80, 400),
+		token("LangSmith key", "lsv2_", "lsv2", &word, 46, 46),
+		token("NVIDIA key", "nvapi-", "nvap", &urlSafe, 64, 64),
 		token("Groq key", "gsk_", "gsk_", &alnum, 52, 52),
 		token("xAI key", "xai-", "xai-", &alnum, 80, 80),
 		token("Replicate token", "r8_", "r8_", &alnum, 37, 37),
@@ -89,8 +97,9 @@ func rules() []rule {
 		named("Kaggle key", "kaggle_key", "kagg", &hex, 32, 32),
 		named(anyKey, "api_key", "i_ke", &alnum, 25, 64), // Comet, Mistral, Cohere, Together and Azure have no prefix
 		named(anyKey, "api-key", "i-ke", &alnum, 25, 64),
+		named(anyKey, "apikey", "ikey", &alnum, 25, 64),
 		named(anyKey, "api_token", "i_to", &alnum, 25, 64),
-		{wandb, "wandb", "ndb", "_.- ]\"':", findWandbKey},
+		{wandb, "wandb", "ndb", "_.- ]\"':\\ak", findWandbKey},
 		{"Kaggle key", `"key":`, `"key`, "", findKaggleKey},
 		{privateKey, "private key-----", "ey--", "", findKeyBody},
 		{privateKey, "private key block-----", "ck--", "", findKeyBody},

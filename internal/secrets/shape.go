@@ -24,8 +24,7 @@ var (
 	dotted   = classOf(letters + digits + "_-.")
 	base64   = classOf(letters + digits + "+/=")
 	userinfo = classOf(letters + digits + "_-.~!$&*+,;=%:^")
-	between  = classOf(" \t\"'\\=:,]{`")
-	space    = classOf(" \t\r\n")
+	between  = classOf(" \t\"'\\=:,[]{`")
 )
 
 func classOf(members string) (c class) {
