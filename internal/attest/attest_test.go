@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,7 @@ var signerLines = map[string]string{
 	`ada valid-after="20200101",valid-before="209901011200Z"`: "trusted", `ada valid-before="20200101000000"`: "no", `ada valid-after="20990101Z"`: "no",
 	`ada cert-authority,namespaces="git"`: "no", "ada cert-authority": "refused", "ada namespaces=git": "refused", "ada no-pty": "refused",
 	`ada valid-before="2099-01-01"`: "refused", `ada namespaces="git",namespaces="*"`: "refused", "": "refused", "ada, bob": "refused",
+	"@revoked": "refused", "@cert-authority": "refused", "cert-authority": "refused", `valid-before="20200101"`: "refused", `namespaces="git,file"`: "refused",
 }
 
 func TestSigners(t *testing.T) {
@@ -95,6 +97,22 @@ func TestRead(t *testing.T) {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestSignsOnlyWhatCanBeRead(t *testing.T) {
+	run := result.Repeated{Outcome: result.Passed, Metrics: make([]result.RepeatedMetric, 100)}
+	for n, kept := range map[int]int{3: 3, 100: 0} {
+		rerun := &result.Rerun{Repeated: n, Agreed: n, Runs: slices.Repeat([]result.Repeated{run}, n)}
+		p := Predicate{Confirmed: rlevel.R3, Reports: map[string]result.Rebuild{}, Execution: result.Execution{Rerun: rerun}}
+		got := testenv.Must(Read(bytes.NewReader(testenv.Must(Sign(tree.Sum(nil), p, fixedKey()))))).Execution.Rerun
+		if got.Agreed != n || len(got.Runs) != kept || len(rerun.Runs) != n {
+			t.Errorf("of %d reruns, %d agreed and %d are listed", n, got.Agreed, len(got.Runs))
+		}
+	}
+	p := Predicate{Confirmed: rlevel.R0, Reports: map[string]result.Rebuild{strings.Repeat("a", maxSize): result.Identical}}
+	if _, err := Sign(tree.Sum(nil), p, fixedKey()); err == nil || !strings.Contains(err.Error(), "larger") {
+		t.Errorf("got %v", err)
 	}
 }
 

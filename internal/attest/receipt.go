@@ -6,6 +6,7 @@
 package attest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -108,20 +109,39 @@ type Claim struct {
 	Data []digest.Digest `json:"data,omitempty"`
 }
 
-// Sign returns a receipt for the artifact with this ID.
+// Sign returns a receipt for the artifact with this ID, and only one that [Read] accepts.
 func Sign(id digest.Digest, p Predicate, key ssh.Signer) ([]byte, error) {
+	statement, err := state(id, p)
+	if err != nil {
+		return nil, err
+	}
+	signature, err := sshsig.Sign(bytes.NewReader(statement), key, sshsig.HashSHA512, Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("the key did not sign: %w", err)
+	}
+	receipt, err := manifest.Encode(File{manifest.Format, string(statement), string(sshsig.Armor(signature))})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Read(bytes.NewReader(receipt)); err != nil {
+		return nil, fmt.Errorf("nothing was written, since a reader would say that the receipt %w", err)
+	}
+	return receipt, nil
+}
+
+// state returns the text to sign. Of a great many reruns it keeps only the counts.
+func state(id digest.Digest, p Predicate) ([]byte, error) {
 	statement, err := manifest.Encode(Statement{
 		Type: StatementType, Subject: []Subject{{"SHA256SUMS", SubjectDigest{id.Encoded()}}},
 		PredicateType: "urn:artifact:receipt:1", Predicate: p,
 	})
-	if err != nil {
-		return nil, err
+	// Quoting it in the receipt can double its size.
+	if rerun := p.Execution.Rerun; len(statement) > maxSize/2 && rerun != nil && rerun.Runs != nil {
+		counts := *rerun
+		counts.Runs, p.Execution.Rerun = nil, &counts
+		return state(id, p)
 	}
-	signature, err := sshsig.Sign(strings.NewReader(string(statement)), key, sshsig.HashSHA512, Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("the key did not sign: %w", err)
-	}
-	return manifest.Encode(File{manifest.Format, string(statement), string(sshsig.Armor(signature))})
+	return statement, err
 }
 
 // A Receipt is a statement whose signature holds.

@@ -62,6 +62,10 @@ func parseSigner(line string) (s signer, err error) {
 	if s.key, _, options, _, err = ssh.ParseAuthorizedKey([]byte(rest)); err != nil || s.principals == "" {
 		return s, errors.New("is not a name and then a public key, as in `ada@example.org ssh-ed25519 AAAA…`")
 	}
+	// ssh-keygen is asked about one name, but here any will do, so a word of warning must not pass for one.
+	if isMarker(s.principals) {
+		return s, fmt.Errorf("starts with %s in place of a name; put the name first, or remove the line to distrust the key", s.principals)
+	}
 	seen := map[string]bool{}
 	for _, option := range options {
 		word, value, _ := strings.Cut(option, "=")
@@ -77,6 +81,12 @@ func parseSigner(line string) (s signer, err error) {
 		return s, errors.New("cert-authority is not supported; list the signers' own keys")
 	}
 	return s, nil
+}
+
+// isMarker reports whether a word is an option, or a marker of known_hosts such as @revoked.
+func isMarker(word string) bool {
+	word, _, _ = strings.Cut(strings.TrimPrefix(strings.ToLower(word), "@"), ",")
+	return word == "revoked" || word == "cert-authority" || strings.Contains(word, "=\"")
 }
 
 func (s *signer) set(option, quoted string) (err error) {
