@@ -49,6 +49,15 @@ func TestSealSurvivesLayoutOnly(t *testing.T) {
 	}
 }
 
+// The library's spelling of these values has changed between releases of Go, and the seal must not.
+func TestSealSpellsValuesAsDocumented(t *testing.T) {
+	const text = `{"seal": "0", "é": [1.0, 1e20, 1e21, 0.000001, 1e-7, -0.0, 9007199254740993], "b": "<>&\/é\u2028\u2029\u0008\u000c\n\r\t\u001F\"\\", "B": null}`
+	const want = `{"B":null,"b":"\u003c\u003e\u0026/é\u2028\u2029\b\f\n\r\t\u001f\"\\","é":[1,100000000000000000000,1e+21,0.000001,1e-7,-0,9007199254740992]}`
+	if got, err := sealOf([]byte(text)); err != nil || got != sumOf([]byte(want)) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestListsFillGrids(t *testing.T) {
 	f, err := parse(sample(t))
 	if err != nil {

@@ -46,6 +46,9 @@ func Write(ctx context.Context, dir string, o verify.Options) (*result.Result, e
 	if err != nil {
 		return nil, err
 	}
+	if _, err := parse(data); err != nil {
+		return nil, fmt.Errorf("nothing was written, since the snapshot could not be read again: %v", err) //nolint:errorlint // it is no finding about the project
+	}
 	return r, safefile.Write(name, data, 0o666)
 }
 
