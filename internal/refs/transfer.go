@@ -62,11 +62,26 @@ func Fetch(ctx context.Context, refs []Ref, place func(Ref) string, staging stri
 	transfer(ctx, "Fetching", wanted, staged, o, remote.Fetch)
 	for _, out := range wanted {
 		if out.Err == nil {
-			out.Moved, out.Err = true, errors.Join(os.MkdirAll(filepath.Dir(out.Place), 0o777), os.Rename(staged(out), out.Place))
+			out.Moved, out.Err = true, settle(staged(out), out)
 		}
 	}
 	_ = os.Remove(staging) // it stays while it holds a part
 	return outcomes
+}
+
+// settle moves a finished download to its place, which a link or a mount may put on another disk.
+func settle(staged string, out *Outcome) error {
+	err := os.MkdirAll(filepath.Dir(out.Place), 0o777)
+	if err == nil {
+		err = os.Rename(staged, out.Place)
+	}
+	if err == nil {
+		return nil
+	}
+	f := finding.New("data-unreachable", out.Path, "was downloaded and is right, but cannot be moved to its place: %v", errors.Unwrap(err)).
+		Remedied("Move %s to %s yourself.", staged, out.Place)
+	f.Unchecked = true
+	return f
 }
 
 // Push uploads each reference from its place.

@@ -29,6 +29,8 @@ type body struct {
 	io.ReadCloser
 	start int64
 	size  int64 // of the whole file, or −1
+	// encoded says that the server calls these bytes a compressed form of the file.
+	encoded bool
 }
 
 // An opener reads a file from offset if it can, and else from its start.
@@ -141,7 +143,7 @@ func (s *session) local(path string) (opener, error) {
 	}
 	return func(context.Context, int64) (body, error) {
 		f, size, err := openRegular(path)
-		return body{f, 0, size}, err
+		return body{ReadCloser: f, size: size}, err
 	}, nil
 }
 
@@ -227,7 +229,7 @@ func (p *part) complete(ctx context.Context, open opener, moved func()) error {
 		}
 		return p.complete(ctx, open, moved)
 	}
-	return errors.Join(p.diagnose(src.size), p.reset())
+	return errors.Join(p.diagnose(src), p.reset())
 }
 
 // receive appends src to the file, but stops once that is plainly not the item.
@@ -272,12 +274,14 @@ func (p *part) receive(ctx context.Context, src body, moved func()) error {
 const glance = 32 << 10
 
 // diagnose says what came in place of the item.
-func (p *part) diagnose(announced int64) error {
+func (p *part) diagnose(src body) error {
 	const changed = "The file at this URI is not the one that the authors used. Ask them for it."
 	if what := p.impostor(); what != "" {
 		return refuse("the server sent "+what+" in place of the file", directLink(p.item.URI)+useCopy)
 	}
-	switch want := p.item.Size; {
+	switch want, announced := p.item.Size, src.size; {
+	case src.encoded:
+		return refuse("the server sends the file only in a compressed form (Content-Encoding), which is not what was recorded", useCopy)
 	case want >= 0 && announced >= 0 && announced != want:
 		return mismatch(changed, "has %d bytes, not the %d recorded", announced, want)
 	case want >= 0 && p.size > want:

@@ -99,14 +99,20 @@ func TestBadDownloadsGetNoName(t *testing.T) {
 		code    string
 		handler http.HandlerFunc
 	}{
-		"cut short":       {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) { half(w) }},
-		"stalled":         {"data-unreachable", func(w http.ResponseWriter, r *http.Request) { half(w); <-r.Context().Done() }},
-		"has the digest":  {"data-mismatch", send(append([]byte{^payload[0]}, payload[1:]...))},
-		"has 3 bytes":     {"data-mismatch", send([]byte("abc"))},
-		"has more than":   {"data-mismatch", send(bytes.Repeat(payload, 4))},
-		"login page":      {"data-unreachable", send([]byte("\n<!DOCTYPE html><title>Sign in</title>" + strings.Repeat(" ", 9000)))},
-		"web page":        {"data-unreachable", send([]byte("<html>Too large to scan</html>"))},
-		"LFS pointer":     {"data-unreachable", send([]byte("version https://git-lfs.github.com/spec/v1\n"))},
+		"cut short":      {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) { half(w) }},
+		"stalled":        {"data-unreachable", func(w http.ResponseWriter, r *http.Request) { half(w); <-r.Context().Done() }},
+		"has the digest": {"data-mismatch", send(append([]byte{^payload[0]}, payload[1:]...))},
+		"has 3 bytes":    {"data-mismatch", send([]byte("abc"))},
+		"has more than":  {"data-mismatch", send(bytes.Repeat(payload, 4))},
+		"login page":     {"data-unreachable", send([]byte("\n<!DOCTYPE html><title>Sign in</title>" + strings.Repeat(" ", 9000)))},
+		"web page":       {"data-unreachable", send([]byte("<html>Too large to scan</html>"))},
+		"LFS pointer":    {"data-unreachable", send([]byte("version https://git-lfs.github.com/spec/v1\n"))},
+		"empty reply":    {"data-unreachable", send(nil)},
+		"an empty reply": {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) { w.(http.Flusher).Flush() }},
+		"compressed form": {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Encoding", "gzip")
+			fmt.Fprint(w, "abc")
+		}},
 		"404":             {"data-unreachable", http.NotFound},
 		"needs a login":   {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(403) }},
 		"503":             {"data-unreachable", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(503) }},
@@ -120,6 +126,30 @@ func TestBadDownloadsGetNoName(t *testing.T) {
 			mustFail(t, itemAt(t, serve(t, c.handler)), o, c.code, says)
 		})
 	}
+}
+
+func TestOutlastsPassingFaults(t *testing.T) {
+	var calls atomic.Int32
+	mustFetch(t, itemAt(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("Accept-Encoding"); got != "identity" {
+			t.Errorf("Accept-Encoding: %q", got)
+		}
+		switch calls.Add(1) {
+		case 1: // an empty reply
+		case 2:
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusForbidden)
+		default:
+			w.Header().Set("Content-Encoding", "gzip") // as some servers say of any .gz file
+			_, _ = w.Write(payload)
+		}
+	})), lenient)
+}
+
+func TestUntrustedCertificate(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(honest))
+	defer server.Close()
+	mustFail(t, itemAt(t, server.URL), lenient, "data-unreachable", "certificate is not trusted")
 }
 
 func TestResumes(t *testing.T) {

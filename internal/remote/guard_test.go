@@ -122,7 +122,7 @@ func TestPageOfAShareLinkGetsItsRemedy(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, _ = p.file.WriteString("<!DOCTYPE html>")
-		if f, _ := errors.AsType[*failure](p.diagnose(-1)); strings.Contains(f.remedy, "dl=1") != want {
+		if f, _ := errors.AsType[*failure](p.diagnose(body{size: -1})); strings.Contains(f.remedy, "dl=1") != want {
 			t.Errorf("%s: %s", uri, f.remedy)
 		}
 		p.close()

@@ -51,6 +51,9 @@ func pushError(err error) error {
 	e := minio.ToErrorResponse(err)
 	passing := e.StatusCode == http.StatusPreconditionFailed || e.StatusCode == http.StatusTooManyRequests ||
 		e.Code == "ConditionalRequestConflict" || e.Code == "RequestTimeout"
+	if e.StatusCode == http.StatusNotImplemented {
+		return refuse("the server answered 501: "+e.Message, "It may lack If-None-Match, which keeps an upload from overwriting. Upload the file with that service's own tool.")
+	}
 	if e.StatusCode/100 == 4 && !passing {
 		return refuse(fmt.Sprintf("the server answered %d: %s", e.StatusCode, e.Message),
 			"Check that the bucket exists, and that AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, may list it and write to it.")
@@ -97,12 +100,24 @@ func (o object) upload(ctx context.Context, item Item, moved func(int)) error {
 		return src.changed()
 	}
 	options := minio.PutObjectOptions{UserMetadata: map[string]string{digestKey: item.Digest.String()}, Progress: meter(moved)}
-	options.SetMatchETagExcept("*")
 	_, err = o.client.PutObject(ctx, o.bucket, o.key, src, size, options)
 	if src.wrong {
 		return src.changed()
 	}
 	return err
+}
+
+// exclusive makes each request that creates an object fail if the key is taken.
+// The library's own option does not do for an upload in parts: it puts the
+// condition on the first request, and Amazon takes it only on the last.
+type exclusive struct{ http.RoundTripper }
+
+func (e exclusive) RoundTrip(req *http.Request) (*http.Response, error) {
+	if inParts := req.URL.Query().Has("uploadId"); req.Method == http.MethodPut && !inParts || req.Method == http.MethodPost && inParts {
+		req = req.Clone(req.Context())
+		req.Header.Set("If-None-Match", "*")
+	}
+	return e.RoundTripper.RoundTrip(req)
 }
 
 // checked holds back the end of a file whose digest is wrong, so that its upload

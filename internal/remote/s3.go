@@ -37,7 +37,7 @@ func (s *session) object(ctx context.Context, uri string, sign func(bucket strin
 func (s *session) s3Client(ctx context.Context, bucket string, signed bool) (*minio.Client, error) {
 	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
 	// The library's second try is how it moves to a region that an error names.
-	o := &minio.Options{Secure: true, Transport: guard{s, origin(endpoint)}, MaxRetries: 2}
+	o := &minio.Options{Secure: true, Transport: exclusive{guard{s, origin(endpoint)}}, MaxRetries: 2}
 	u := &url.URL{Scheme: "https", Host: "s3.amazonaws.com"}
 	if endpoint != "" {
 		var err error
@@ -97,7 +97,7 @@ func (o object) open(ctx context.Context, offset int64) (body, error) {
 		return body{}, err
 	}
 	if size, ok := continues(header, offset); ok {
-		return body{r, offset, size}, nil
+		return body{ReadCloser: r, start: offset, size: size}, nil
 	}
-	return body{r, 0, info.Size}, nil
+	return body{ReadCloser: r, size: info.Size, encoded: compressed(header)}, nil
 }

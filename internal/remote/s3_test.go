@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -38,6 +39,13 @@ func TestS3(t *testing.T) {
 	}
 	_, err := Push(t.Context(), []Item{local("parts", payload)}, Options{})
 	wantFinding(t, err, "data-mismatch", "different object")
+	// Nor is an object replaced that appears after the look for it.
+	for _, late := range []Item{local("parts", payload), local("empty", inParts)} {
+		o := testenv.Must(newSession(Options{}).object(t.Context(), late.URI, func(string) bool { return true }))
+		if err := o.upload(t.Context(), late, func(int) {}); minio.ToErrorResponse(err).StatusCode != http.StatusPreconditionFailed {
+			t.Errorf("%d bytes over %s: %v", late.Size, late.URI, err)
+		}
+	}
 	for _, item := range items {
 		item.Dest = filepath.Join(t.TempDir(), "copy")
 		mustFetch(t, item, named)
@@ -107,5 +115,28 @@ func TestBucketInAnotherRegion(t *testing.T) {
 	mustFetch(t, item, o)
 	if _, err := Push(t.Context(), []Item{item}, o); err != nil {
 		t.Errorf("a push that meets another: %v", err)
+	}
+}
+
+func TestServerWithoutConditionalWrites(t *testing.T) {
+	err := pushError(minio.ErrorResponse{StatusCode: http.StatusNotImplemented, Code: "NotImplemented"})
+	if f, final := errors.AsType[*failure](err); !final || !strings.Contains(f.remedy, "If-None-Match") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyTheRequestThatCreatesIsConditional(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) { w.Header().Set("Seen", r.Header.Get("If-None-Match")) })
+	for request, want := range map[string]string{
+		"PUT /b/k": "*", "POST /b/k?uploadId=1": "*", "POST /b/k?uploads": "", "PUT /b/k?partNumber=1&uploadId=1": "", "GET /b/k": "", "HEAD /b/k": "",
+	} {
+		method, path, _ := strings.Cut(request, " ")
+		resp, err := exclusive{new(http.Transport)}.RoundTrip(testenv.Must(http.NewRequest(method, server+path, nil)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if resp.Body.Close(); resp.Header.Get("Seen") != want {
+			t.Errorf("%s: want %q", request, want)
+		}
 	}
 }

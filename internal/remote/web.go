@@ -1,8 +1,12 @@
 package remote
 
 import (
+	"bufio"
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -18,6 +22,7 @@ func (s *session) web(address, endpoint string) (opener, error) {
 		return nil, refuse("this is not a valid URL", useCopy)
 	}
 	template.Header.Set("User-Agent", "artifact")
+	template.Header.Set("Accept-Encoding", "identity") // with no such header, a server may compress as it likes
 	s.authorize(template)
 	client := &http.Client{Transport: guard{s, origin(endpoint)}, CheckRedirect: checkRedirect}
 	var open opener
@@ -27,14 +32,16 @@ func (s *session) web(address, endpoint string) (opener, error) {
 			req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 		}
 		resp, err := client.Do(req)
-		if err != nil {
+		if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+			return body{}, refuse("the server's certificate is not trusted: "+bad.Err.Error(), useCopy)
+		} else if err != nil {
 			return body{}, err
 		}
 		if resp.StatusCode == http.StatusOK {
-			return body{resp.Body, 0, resp.ContentLength}, nil
+			return whole(resp)
 		}
 		if size, ok := continues(resp.Header, offset); ok && resp.StatusCode == http.StatusPartialContent {
-			return body{resp.Body, offset, size}, nil
+			return body{ReadCloser: resp.Body, start: offset, size: size}, nil
 		}
 		resp.Body.Close()
 		if offset > 0 && (resp.StatusCode == http.StatusPartialContent || resp.StatusCode == http.StatusRequestedRangeNotSatisfiable) {
@@ -43,6 +50,28 @@ func (s *session) web(address, endpoint string) (opener, error) {
 		return body{}, statusError(resp.StatusCode, advisedWait(resp.Header, time.Now()), template.URL.Host)
 	}
 	return open, nil
+}
+
+// whole returns the body of a full response. An empty file is never asked for, so an empty reply is the server's fault.
+func whole(resp *http.Response) (body, error) {
+	in := bufio.NewReader(resp.Body)
+	if _, err := in.Peek(1); err != nil {
+		resp.Body.Close()
+		if errors.Is(err, io.EOF) {
+			err = errors.New("the server sent an empty reply")
+		}
+		return body{}, err
+	}
+	rest := struct {
+		io.Reader
+		io.Closer
+	}{in, resp.Body}
+	return body{ReadCloser: rest, size: resp.ContentLength, encoded: compressed(resp.Header)}, nil
+}
+
+// compressed reports whether a browser would save other bytes than those sent.
+func compressed(h http.Header) bool {
+	return slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd"}, strings.ToLower(h.Get("Content-Encoding")))
 }
 
 // continues reports whether a response holds all of a file from offset on.
@@ -92,6 +121,8 @@ func advisedWait(h http.Header, now time.Time) time.Duration {
 func statusError(status int, wait time.Duration, owner string) error {
 	cause := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
 	switch {
+	case status == http.StatusForbidden && wait > 0: // GitHub's rate limit
+		return &busy{cause, wait}
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return refuse(cause+": it needs a login, or does not accept yours", "If you have access, pass --credentials "+owner+".")
 	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500:
