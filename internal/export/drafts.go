@@ -28,6 +28,8 @@ type facts struct {
 	Runnable, Configs bool
 	// Timed says that every run recorded its time, and Licensed that every data set has a licence.
 	Timed, Licensed bool
+	// Tested says that there are claims, and that each has an interval.
+	Tested bool
 }
 
 func draft(name string) func(*Subject) ([]byte, error) {
@@ -67,7 +69,9 @@ func (s *Subject) facts() facts {
 	f.Data, f.Licensed = s.dataSentences()
 	f.Compute, f.Timed = s.computeSentence()
 	f.Software, f.Hardware = s.environmentSentences()
+	f.Tested = len(s.Result.Claims) > 0
 	for _, c := range s.Result.Claims {
+		f.Tested = f.Tested && c.Low != nil
 		f.Claims = sentences(f.Claims, fmt.Sprintf("Claim %s is recomputed from the logs: %s.", c.Name, strings.TrimSuffix(c.Summary, ".")))
 	}
 	return f
