@@ -35,9 +35,13 @@ runs:
         out=$(mktemp -d "$RUNNER_TEMP/artifact.XXXXXX")
         echo "results=$out" >>"$GITHUB_OUTPUT"
         read -r -a args <<<"${GATE_ARGS//$'\n'/ }"
+        # The runner obeys ::command:: and ##[command] in any output, and a finding can quote a project's text.
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -dc a-f0-9)
+        echo "::stop-commands::$resume"
         status=0
         "$RUNNER_TEMP/artifact-bin/artifact" -C "$GATE_DIRECTORY" check ${GATE_REQUIRE:+"--require=$GATE_REQUIRE"} "${args[@]}" \
           --also "json=$out/result.json" --also "sarif=$out/result.sarif" --also "junit=$out/junit.xml" \
           --also "html=$out/report.html" --also "markdown=$out/summary.md" --also "badge=$out/badge.svg" || status=$?
+        echo "::$resume::"
         if [ -f "$out/summary.md" ]; then cat "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"; fi
         exit "$status"

@@ -117,6 +117,8 @@ func TestRecipesRun(t *testing.T) {
 	run(0, `mkdir ~/artifact-bin && ln -s "$(command -v artifact)" ~/artifact-bin/`)
 	if out := run(0, gate, runner...); !strings.Contains(out, "identical, says the snapshot") {
 		t.Errorf("the result hides what rests on the snapshot:\n%s", out)
+	} else if !regexp.MustCompile(`(?s)^::stop-commands::[0-9a-f]{32}\n.*\n::[0-9a-f]{32}::\n$`).MatchString(out) {
+		t.Errorf("the runner would obey commands in the result:\n%s", out)
 	}
 	run(0, `grep PASSED ~/summary && . ~/output && test -s "$results/result.sarif"`)
 	run(2, gate, append(runner, "GATE_REQUIRE=R2; touch ran", "GATE_ARGS=$(touch ran)")...)

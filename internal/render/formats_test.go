@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +32,13 @@ func TestMarkdownTextStaysText(t *testing.T) {
 		t.Errorf("the text made markup:\n%s", page)
 	}
 	has(t, page, "FAILED", "&lt;b&gt;x&lt;/b&gt; ![a](b) *c* _d_ `e` | ~~f~~ https://example.org", "&amp;lt; \\", "<table>", "To reach R1")
+}
+
+func TestSARIFStaysWithinGitHubsLimit(t *testing.T) {
+	r := &result.Result{Findings: slices.Repeat([]finding.Finding{{Code: "x"}}, maxResults+1)}
+	if got := len(sarifLog(r, "")["runs"].([]object)[0]["results"].([]object)); got != 25_000 {
+		t.Errorf("%d results", got)
+	}
 }
 
 func TestSARIF(t *testing.T) {

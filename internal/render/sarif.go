@@ -15,12 +15,16 @@ import (
 
 type object = map[string]any
 
-// maxRelated is how many further paths of one finding get a location.
-const maxRelated = 100
+const (
+	// maxResults is the most that GitHub takes; it refuses a file with more. The gravest come first.
+	maxResults = 25_000
+	// maxRelated is how many further paths of one finding get a location.
+	maxRelated = 100
+)
 
 func sarifLog(r *result.Result, folder string) object {
 	rules, results := []object{}, []object{}
-	for i, group := range byCode(r.Findings) {
+	for i, group := range byCode(r.Findings[:min(len(r.Findings), maxResults)]) {
 		check := rule(group[0].Code)
 		summary := sarifText(cmp.Or(check.Summary, check.Code))
 		rules = append(rules, object{
