@@ -18,6 +18,10 @@ const (
 	keepHidden    = "Pass the artifact on as the ZIP that `artifact pack` writes. GitHub's upload-artifact keeps hidden files only with `include-hidden-files: true`."
 	keepLineEnds  = "Get the artifact as a ZIP, or clone again with `git clone -c core.autocrlf=false`. Its author can prevent this with `* -text` in .gitattributes."
 
+	// Most other programs refuse these two kinds of ZIP as well.
+	unpackDeflate64 = "Its files may well be intact. Unpack it with Windows Explorer, 7-Zip or unzip, and name the artifact's folder instead."
+	unpackOnMac     = "Its files may well be intact. Unpack it with macOS Archive Utility, and name the artifact's folder instead."
+
 	// headLen is how much of a file tells its kind.
 	headLen = 1024
 	// maxConverted bounds the files that are read again to try other line ends.

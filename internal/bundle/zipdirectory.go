@@ -103,7 +103,8 @@ func (z *zipFile) readEnd() error {
 	if err != nil {
 		return err
 	}
-	at := bytes.LastIndex(tail, []byte(endSignature))
+	// The record's own numbers may spell its signature.
+	at := bytes.LastIndex(tail[:max(0, len(tail)-endLen+len(endSignature))], []byte(endSignature))
 	if at < 0 || !endsFile(tail[at:]) {
 		return notZip(head, at >= 0 && len(tail)-at > endLen)
 	}
@@ -154,7 +155,7 @@ func (z *zipFile) checkDirectory(head []byte, end int64) error {
 	case d.count > 0 && !hasPrefix(head, localSignature):
 		return unsafeArchive("other bytes come before the ZIP's first entry")
 	case d.offset+d.size < end && uint32(d.offset+d.size) == uint32(end):
-		return damagedArchive("the ZIP is over 4 GiB but has no ZIP64 records, as when macOS makes it").Remedied(unpackFirst)
+		return damagedArchive("the ZIP is over 4 GiB but has no ZIP64 records, as when macOS makes it").Remedied(unpackOnMac)
 	case d.offset+d.size != end:
 		return damagedArchive("bytes were added to or lost from the ZIP, as by a transfer in text mode or a download that resumed wrongly")
 	case d.count*centralLen > d.size:
@@ -202,7 +203,7 @@ func (h *header) check(unixMode uint32, limit int64) error {
 	case h.flags&flagEncrypted != 0:
 		return damagedArchive("%q is encrypted", h.name).Remedied(unpackFirst)
 	case h.method == methodDeflate64:
-		return damagedArchive("%q is compressed by Deflate64, which Windows Explorer uses from 2 GB and which cannot be read here", h.name).Remedied(unpackFirst)
+		return damagedArchive("%q is compressed by Deflate64, which Windows Explorer uses from 2 GB and which cannot be read here", h.name).Remedied(unpackDeflate64)
 	case h.method != methodStore && h.method != methodDeflate:
 		return damagedArchive("%q is compressed by method %d, and only Store and Deflate can be read", h.name, h.method).Remedied(unpackFirst)
 	case h.start > limit || h.packed > limit || h.size/maxRatio > h.packed ||
