@@ -14,17 +14,49 @@ import (
 	"github.com/artifact/artifact/internal/tree"
 )
 
+// smallFile is the size up to which opening a file costs more than reading it.
+const smallFile = 128 << 10
+
+// Measure fills in the sizes of a folder's listing. To learn a size it opens the
+// file, so it also does the work of [Reader.Check] on the small ones. It must not
+// run beside another method.
+func (r *Reader) Measure(ctx context.Context) error {
+	if r.outcomes != nil {
+		return nil
+	}
+	r.outcomes = make([]outcome, len(r.listed))
+	if r.zip != nil {
+		return nil
+	}
+	return tree.HashStreams(ctx, make([]int64, len(r.listed)), func(i int) (tree.Stream, error) {
+		m := r.listed[i]
+		if m == nil {
+			return nil, nil
+		}
+		f, size, err := r.folder.Open(m.name)
+		if m.size, r.Listing[i].Size = size, size; err != nil {
+			return nil, err
+		} else if size > smallFile {
+			return nil, f.Close()
+		}
+		return &checked{f, &r.outcomes[i], nil}, nil
+	})
+}
+
 // Check reads every byte of every listed file, in place and on all cores, and
 // returns the files that are changed, missing or extra, sorted by path.
 // Progress may be nil; it is called from many goroutines with each further
 // number of bytes.
 func (r *Reader) Check(ctx context.Context, progress func(int64)) ([]finding.Finding, error) {
+	if err := r.Measure(ctx); err != nil {
+		return nil, err
+	}
 	members := slices.Clone(r.listed)
 	for _, name := range r.Attestations {
 		members = append(members, r.unsummed[name])
 	}
-	outcomes, err := r.hash(ctx, members, progress)
-	if err != nil {
+	outcomes := append(r.outcomes, make([]outcome, len(r.Attestations))...)
+	if err := r.hash(ctx, members, outcomes, progress); err != nil {
 		return nil, err
 	}
 	var found []finding.Finding
@@ -52,8 +84,8 @@ func (r *Reader) Check(ctx context.Context, progress func(int64)) ([]finding.Fin
 func (r *Reader) strays(ctx context.Context, missing tree.Listing) ([]finding.Finding, error) {
 	extras := map[digest.Digest][]*member{}
 	if len(missing) > 0 {
-		outcomes, err := r.hash(ctx, r.extra, nil)
-		if err != nil {
+		outcomes := make([]outcome, len(r.extra))
+		if err := r.hash(ctx, r.extra, outcomes, nil); err != nil {
 			return nil, err
 		}
 		for i, o := range outcomes {
@@ -68,7 +100,7 @@ func (r *Reader) strays(ctx context.Context, missing tree.Listing) ([]finding.Fi
 		if lostHidden {
 			f.Message, f.Remedy = f.Message+", and nor is any other hidden file", keepHidden
 		}
-		if same := extras[e.Digest]; len(same) > 0 && same[0].size > 0 {
+		if same := extras[e.Digest]; len(same) > 0 && e.Digest != tree.Sum(nil) {
 			f.Message = "was renamed to " + same[0].name
 			f = f.Remedied("Give the file its listed name again.")
 			renamed[same[0]], extras[e.Digest] = true, same[1:]
@@ -99,18 +131,23 @@ type outcome struct {
 	damage *finding.Finding
 }
 
-// hash reads the members that are not nil.
-func (r *Reader) hash(ctx context.Context, members []*member, progress func(int64)) ([]outcome, error) {
-	outcomes, sizes := make([]outcome, len(members)), make([]int64, len(members))
+// hash reads the members that are not nil and have no outcome yet.
+func (r *Reader) hash(ctx context.Context, members []*member, outcomes []outcome, progress func(int64)) error {
+	var unread []int
+	var sizes []int64
+	var known int64
 	for i, m := range members {
-		if m != nil {
-			sizes[i] = m.size
+		if m != nil && outcomes[i] == (outcome{}) {
+			unread, sizes = append(unread, i), append(sizes, m.size)
+		} else if m != nil {
+			known += m.size
 		}
 	}
-	return outcomes, tree.HashStreams(ctx, sizes, func(i int) (tree.Stream, error) {
-		if members[i] == nil {
-			return nil, nil
-		}
+	if progress != nil {
+		progress(known)
+	}
+	return tree.HashStreams(ctx, sizes, func(n int) (tree.Stream, error) {
+		i := unread[n]
 		f, err := r.openMember(members[i])
 		if err != nil {
 			return nil, outcomes[i].note(err)

@@ -101,9 +101,9 @@ func folderRoot(dir string) (string, error) {
 	return "", noSums(nil)
 }
 
-// folderMembers lists the files of the artifact whose root is dir.
+// folderMembers lists the files of the artifact whose root is dir, without their sizes.
 func folderMembers(dir string) ([]member, error) {
-	found, err := tree.Walk(dir, "", func(path string, _ bool) bool { return path == ".git" })
+	found, err := tree.Names(dir, func(path string, _ bool) bool { return path == ".git" })
 	switch {
 	case err != nil:
 		return nil, err
@@ -119,7 +119,7 @@ func folderMembers(dir string) ([]member, error) {
 		if err := tree.CheckName(f.Path); err != nil {
 			return nil, unsafeArchive("%v", err)
 		}
-		members[i] = member{name: f.Path, size: f.Size, disk: f.Disk}
+		members[i] = member{name: f.Path}
 	}
 	return members, nil
 }

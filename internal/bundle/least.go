@@ -11,7 +11,7 @@ import (
 func (w *Writer) Least(ctx context.Context, files []tree.File) (bytes int64, err error) {
 	whole := make([]input, len(files))
 	for i, f := range files {
-		whole[i] = input{Entry: &tree.Entry{Path: f.Path, Size: f.Size}, peek: func() (source, error) { return tree.Options{}.Open(f) }}
+		whole[i] = input{Entry: &tree.Entry{Path: f.Path, Size: f.Size}, file: &files[i]}
 	}
 	if w.zip {
 		whole, _, err = splitStored(ctx, whole)

@@ -18,8 +18,8 @@ const (
 	// chunkSize is the most that one task reads. Larger files are deflated in
 	// parts of this size, so it is part of what fixes a ZIP's bytes.
 	chunkSize = 512 << 10
-	// batchFiles bounds the files that one task holds open, and maxTasks the
-	// tasks, each of which has about 2 MiB of buffers.
+	// batchFiles bounds the files of one task, and maxTasks the tasks, each
+	// of which has about 2 MiB of buffers.
 	batchFiles = 32
 	maxTasks   = 24
 )
@@ -202,7 +202,7 @@ func (b batch) read(buf []byte) ([][]byte, error) {
 		if err := s.Fill(contents[i], 0); err != nil {
 			return nil, err
 		}
-		if err := s.Show(contents[i]); err != nil {
+		if err := cmp.Or(s.Show(contents[i]), s.Release()); err != nil {
 			return nil, err
 		}
 	}

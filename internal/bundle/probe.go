@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -93,12 +94,26 @@ func (h *histogram) add(p []byte) {
 // float32 have about 7.3, so they would lose 8% at a tenth of the speed.
 func (h *histogram) shrinks() bool {
 	var total, weighted uint64
+	table := smallWeights()
 	for _, n := range h {
-		total += uint64(n)
-		weighted += uint64(n) * log2(uint64(n))
+		if total += uint64(n); n < uint32(len(table)) {
+			weighted += table[n]
+		} else {
+			weighted += weight(uint64(n))
+		}
 	}
-	return total*log2(total)-weighted < total*(6<<8+224)
+	return weight(total)-weighted < total*(6<<8+224)
 }
+
+func weight(n uint64) uint64 { return n * log2(n) }
+
+var smallWeights = sync.OnceValue(func() (table *[256]uint64) {
+	table = new([256]uint64)
+	for n := range table {
+		table[n] = weight(uint64(n))
+	}
+	return table
+})
 
 // log2 returns the logarithm in 256ths, to within 3. It is in integers because
 // floating point may round otherwise on another processor.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,6 @@ var gitNames = []string{".git", ".gitattributes"}
 type member struct {
 	name string // from the artifact's root
 	size int64
-	disk string // in a folder
 	// In a ZIP:
 	offset, packed int64
 	crc            uint32
@@ -46,7 +46,7 @@ type Reader struct {
 	// ID is the digest of SHA256SUMS.
 	ID digest.Digest
 	// Listing is what SHA256SUMS lists, with the sizes of the files that are
-	// there. A missing file has size zero.
+	// there. A missing file has size zero, as have all of a folder's until [Reader.Measure].
 	Listing tree.Listing
 	// Attestations are the paths of the files under attestations/, sorted.
 	Attestations []string
@@ -57,6 +57,7 @@ type Reader struct {
 	folder   tree.Reader
 	unsummed map[string]*member
 	extra    []*member
+	outcomes []outcome // for each of Listing, once measured
 }
 
 // Open reads the structure and the listing of the ZIP or folder at path, and
@@ -71,6 +72,7 @@ func Open(path string) (*Reader, error) {
 	switch {
 	case info.IsDir():
 		if r.root, err = folderRoot(path); err == nil {
+			r.folder.Root = r.root
 			members, err = folderMembers(r.root)
 		}
 	case info.Mode().IsRegular():
@@ -164,6 +166,9 @@ func (r *Reader) index(members []member) error {
 		case tolerated(m.name):
 		case strings.HasPrefix(m.name, attestationsDir):
 			r.unsummed[m.name], r.Attestations = m, append(r.Attestations, m.name)
+			if err := r.size(m); err != nil {
+				return err
+			}
 			if err := checkAttestation(len(r.Attestations), m.size); err != nil {
 				return err
 			}
@@ -200,6 +205,9 @@ func (r *Reader) readSums(members []member) error {
 	at, ok := slices.BinarySearchFunc(members, sumsName, func(m member, name string) int { return cmp.Compare(m.name, name) })
 	if !ok {
 		return noSums(nil)
+	}
+	if err := r.size(&members[at]); err != nil {
+		return err
 	}
 	// A small ZIP must not cost the memory of the largest listing.
 	plausible := int64(16 << 20)
@@ -287,7 +295,18 @@ func (r *Reader) openMember(m *member) (io.ReadCloser, error) {
 	if r.zip != nil {
 		return r.zip.open(m), nil
 	}
-	return r.folder.Open(tree.File{Path: m.name, Disk: m.disk, Size: m.size})
+	f, _, err := r.folder.Open(m.name)
+	return f, err
+}
+
+// size gives a folder's member its size.
+func (r *Reader) size(m *member) error {
+	if r.zip != nil {
+		return nil
+	}
+	f, err := tree.Stat(filepath.Join(r.root, m.name), m.name)
+	m.size = f.Size
+	return err
 }
 
 // Open opens a listed file, an attestation or SHA256SUMS. A listed file that is

@@ -53,8 +53,24 @@ type sink interface {
 type input struct {
 	*tree.Entry
 	executable bool
-	// open starts the one pass that is hashed and stored; peek gives another look.
-	open, peek func() (source, error)
+	// Its bytes are those of file, read under options, or else data.
+	file    *tree.File
+	options *tree.Options
+	data    *[]byte
+}
+
+// open starts the one pass that is hashed and stored.
+func (in input) open() (source, error) {
+	if in.file == nil {
+		return memorySource{bytes.NewReader(*in.data)}, nil
+	}
+	return in.options.Open(*in.file)
+}
+
+// peek gives another look.
+func (in input) peek() (source, error) {
+	in.options = new(tree.Options)
+	return in.open()
 }
 
 // A source is a [tree.Source], or its like for bytes in memory.
@@ -62,11 +78,13 @@ type source interface {
 	tree.Stream
 	Fill(p []byte, offset int64) error
 	Show(p []byte) error
+	Release() error
 }
 
 type memorySource struct{ *bytes.Reader }
 
 func (memorySource) Show([]byte) error          { return nil }
+func (memorySource) Release() error             { return nil }
 func (memorySource) Finish(digest.Digest) error { return nil }
 func (memorySource) Close() error               { return nil }
 
@@ -79,8 +97,7 @@ func (s memorySource) Fill(p []byte, offset int64) error {
 }
 
 func memoryInput(name string, data []byte) input {
-	open := func() (source, error) { return memorySource{bytes.NewReader(data)}, nil }
-	return input{Entry: &tree.Entry{Path: name, Size: int64(len(data))}, open: open, peek: open}
+	return input{Entry: &tree.Entry{Path: name, Size: int64(len(data))}, data: &data}
 }
 
 // A Writer makes one artifact under a temporary name. It is for one goroutine.
@@ -186,11 +203,7 @@ func (w *Writer) AddFiles(ctx context.Context, files []tree.File, o tree.Options
 	for i := range files {
 		f := &files[i]
 		entries[i] = tree.Entry{Path: f.Path, Size: f.Size}
-		inputs[i] = input{
-			Entry: &entries[i], executable: f.Executable,
-			open: func() (source, error) { return o.Open(*f) },
-			peek: func() (source, error) { return tree.Options{}.Open(*f) },
-		}
+		inputs[i] = input{Entry: &entries[i], executable: f.Executable, file: f, options: &o}
 	}
 	return w.add(ctx, inputs)
 }

@@ -3,6 +3,7 @@ package bundle
 import (
 	"context"
 	"hash/crc32"
+	"slices"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/sync/errgroup"
@@ -34,6 +35,7 @@ func (z *zipSink) add(ctx context.Context, inputs []input) error {
 		return err
 	}
 	first := len(z.entries)
+	z.entries = slices.Grow(z.entries, len(inputs)+len(inputs)/8) // with room for the generated files
 	for _, part := range [][]input{stored, rest} {
 		for _, in := range part {
 			z.entries = append(z.entries, zipEntry{name: z.prefix + in.Path, size: in.Size, executable: in.executable})

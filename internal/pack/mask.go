@@ -126,7 +126,6 @@ func (m *masker) substitute(name, place string) error {
 	file, err := tree.Stat(place, name)
 	file.Executable = f.Executable
 	f.File = file
-	m.files[name] = f
 	return err
 }
 

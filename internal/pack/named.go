@@ -120,7 +120,7 @@ func (p *plan) addCheckpoints() error {
 		}
 		for _, m := range matches {
 			var ref *reference
-			if _, packed := p.files[m.Path]; packed || p.settled[m.Path] || p.omit.Covers(m.Path, m.Folder) {
+			if p.has(m.Path) || p.settled[m.Path] || p.omit.Covers(m.Path, m.Folder) {
 				continue
 			} else if c.URI != "" {
 				ref, p.settled[m.Path] = &reference{kind: manifest.CheckpointReference, name: m.Path}, true
@@ -230,7 +230,7 @@ func (p *plan) omitsRun(m project.Match) bool {
 func (p *plan) addRunFiles(r *project.Reading, dir string, labels map[string]string) error {
 	for _, name := range runs.Named(r) {
 		name = runs.Resolve(dir, labels, name)
-		if _, packed := p.files[name]; packed || !project.Inside(name) {
+		if p.has(name) || !project.Inside(name) {
 			continue
 		}
 		role := manifest.RoleSource

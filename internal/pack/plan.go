@@ -33,7 +33,9 @@ type plan struct {
 	omit    glob.Set
 	copy    *Copy
 
-	files map[string]planned // by project path
+	files map[string]*planned // by project path
+	// found holds the same in the order in which they were found. That is nearly sorted, and so quick to sort.
+	found []*planned
 	// settled holds the folders that need no second look, and the files held by reference.
 	settled    map[string]bool
 	links      map[string]string
@@ -58,7 +60,7 @@ type reference struct {
 func newPlan(ctx context.Context, dir string, f *project.File, repo *source.Repo, o Options) (*plan, error) {
 	p := &plan{
 		dir: dir, project: f, repo: repo, copy: o.Copy, omit: glob.NewSet(f.Omit...),
-		files: map[string]planned{}, settled: map[string]bool{}, links: map[string]string{}, emptyDirs: map[string]bool{},
+		settled: map[string]bool{}, links: map[string]string{}, emptyDirs: map[string]bool{},
 	}
 	if rel, err := filepath.Rel(dir, o.Out); o.Out != "" && err == nil {
 		p.out = filepath.ToSlash(rel)
@@ -94,11 +96,33 @@ func (p *plan) place(name string) string { return filepath.Join(p.dir, filepath.
 
 // put gives a file its role, unless it has one.
 func (p *plan) put(role manifest.Role, files ...tree.File) {
-	for _, f := range files {
-		if _, ok := p.files[f.Path]; !ok && !p.settled[f.Path] && !p.isOutput(f.Path) {
-			p.files[f.Path] = planned{f, role}
+	if len(files) > 4*len(p.files) { // growing a map costs more than filling it
+		larger := make(map[string]*planned, len(p.files)+len(files))
+		maps.Copy(larger, p.files)
+		p.files = larger
+	}
+	added := make([]planned, len(files))
+	for i, f := range files {
+		if !p.has(f.Path) && !p.settled[f.Path] && !p.isOutput(f.Path) {
+			added[i] = planned{f, role}
+			p.files[f.Path], p.found = &added[i], append(p.found, &added[i])
 		}
 	}
+}
+
+func (p *plan) has(name string) bool { return p.files[name] != nil }
+
+// drop takes the named files, and those in the named folders, out of the plan.
+func (p *plan) drop(names map[string]bool) {
+	p.found = slices.DeleteFunc(p.found, func(f *planned) bool {
+		for name := f.Path; name != "."; name = path.Dir(name) {
+			if names[name] {
+				delete(p.files, f.Path)
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func (p *plan) isOutput(name string) bool { return p.out != "" && glob.Within(name, p.out) }
@@ -177,7 +201,7 @@ func (p *plan) addSource(ctx context.Context) error {
 	untracked, err := p.repo.Untracked(ctx)
 	isSource := p.project.SourceRule(p.written)
 	for _, name := range untracked {
-		if _, packed := p.files[name]; !packed && isSource(name) && !p.isOutput(name) && !p.inArtifact(name) {
+		if !p.has(name) && isSource(name) && !p.isOutput(name) && !p.inArtifact(name) {
 			p.findings = append(p.findings, finding.New("source-untracked", name, "is not tracked by git, so it is not packed"))
 		}
 	}
@@ -240,8 +264,11 @@ func (p *plan) settleLinks() {
 			folders[dir] = true
 		}
 	}
-	for name := range p.files {
-		mark(name)
+	if len(p.links)+len(p.emptyDirs) == 0 {
+		return
+	}
+	for _, f := range p.found {
+		mark(f.Path)
 	}
 	for name := range p.emptyDirs {
 		mark(name)
@@ -249,7 +276,7 @@ func (p *plan) settleLinks() {
 	for _, name := range slices.Sorted(maps.Keys(p.links)) {
 		target := p.links[name]
 		delete(p.links, name)
-		if _, followed := p.files[name]; followed || folders[name] || p.settled[name] {
+		if p.has(name) || folders[name] || p.settled[name] {
 			continue
 		}
 		if filepath.IsAbs(target) {
@@ -267,27 +294,34 @@ func (p *plan) settleLinks() {
 
 // checkNames drops, with a finding, each file whose name an artifact cannot hold.
 func (p *plan) checkNames() {
-	drop := func(name string) {
-		maps.DeleteFunc(p.files, func(n string, _ planned) bool { return glob.Within(n, strings.TrimSuffix(name, "/")) })
-	}
-	var names []string
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(p.files)), slices.Collect(maps.Keys(p.links)), slices.Collect(maps.Keys(p.emptyDirs))) {
+	dropped := map[string]bool{}
+	names := make([]string, 0, len(p.files))
+	check := func(name string, role manifest.Role) {
 		err := tree.CheckName(name)
-		if p.files[name].role == manifest.RoleCheckpoints && glob.Within(strings.ToLower(name), strings.ToLower(path.Base(manifest.IndexFile))) {
+		if role == manifest.RoleCheckpoints && glob.Within(strings.ToLower(name), strings.ToLower(path.Base(manifest.IndexFile))) {
 			err = errors.New("is a checkpoint that would take the place of " + manifest.IndexFile)
 		}
-		if err != nil {
-			p.findings = append(p.findings, finding.New("name-invalid", strings.ToValidUTF8(name, "\uFFFD"), "%v", err))
-			delete(p.files, name)
-			delete(p.links, name)
-			delete(p.emptyDirs, name)
-		} else {
+		if err == nil {
 			names = append(names, name)
+			return
 		}
+		p.findings = append(p.findings, finding.New("name-invalid", strings.ToValidUTF8(name, "\uFFFD"), "%v", err))
+		dropped[name] = true
+		delete(p.links, name)
+		delete(p.emptyDirs, name)
+	}
+	for _, f := range p.found {
+		check(f.Path, f.role)
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p.links)), slices.Sorted(maps.Keys(p.emptyDirs))) {
+		check(name, "")
 	}
 	for _, pair := range tree.Collisions(names) {
 		p.findings = append(p.findings, finding.New("name-invalid", pair[1], "differs from %s only in letter case or Unicode form", pair[0]))
-		drop(pair[1])
+		dropped[strings.TrimSuffix(pair[1], "/")] = true
+	}
+	if len(dropped) > 0 {
+		p.drop(dropped)
 	}
 }
 
@@ -298,11 +332,12 @@ func (p *plan) layout() (manifest.Layout, []tree.File) {
 		l.Links = p.links
 	}
 	doubled := map[manifest.Role]bool{}
-	for name, f := range p.files {
-		inside := strings.HasPrefix(name, string(f.role)+"/") && !glob.Within(strings.ToLower(name), strings.ToLower(manifest.IndexFile))
-		doubled[f.role] = doubled[f.role] || !inside
+	for _, f := range p.found {
+		if !doubled[f.role] {
+			doubled[f.role] = !strings.HasPrefix(f.Path, string(f.role)+"/") || glob.Within(strings.ToLower(f.Path), strings.ToLower(manifest.IndexFile))
+		}
 		if f.Executable {
-			l.Executables = append(l.Executables, name)
+			l.Executables = append(l.Executables, f.Path)
 		}
 	}
 	slices.Sort(l.Executables)
@@ -312,9 +347,10 @@ func (p *plan) layout() (manifest.Layout, []tree.File) {
 		}
 	}
 	files := make([]tree.File, 0, len(p.files))
-	for name, f := range p.files {
-		f.Path = l.ArtifactPath(f.role, name)
-		files = append(files, f.File)
+	for _, f := range p.found {
+		file := f.File
+		file.Path = l.ArtifactPath(f.role, f.Path)
+		files = append(files, file)
 	}
 	slices.SortFunc(files, func(a, b tree.File) int { return strings.Compare(a.Path, b.Path) })
 	return l, files

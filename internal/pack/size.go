@@ -40,7 +40,7 @@ func (d *draft) refuseEarly(ctx context.Context, files []tree.File) error {
 
 // tooLarge words the refusal of an artifact that would have so many bytes.
 func (d *draft) tooLarge(about string, bytes int64) finding.Finding {
-	files := slices.SortedFunc(maps.Values(d.files), func(a, b planned) int {
+	files := slices.SortedFunc(maps.Values(d.files), func(a, b *planned) int {
 		return cmp.Or(cmp.Compare(b.Size, a.Size), strings.Compare(a.Path, b.Path))
 	})
 	have, limit := sizeText(bytes), sizeText(d.options.MaxSize)
@@ -63,7 +63,7 @@ func sizeText(bytes int64) string { return humanize.SIWithDigits(float64(bytes),
 type move struct{ key, entry string }
 
 // moves returns the lines that shed the heaviest groups of files, until the excess is covered.
-func (p *plan) moves(files []planned, excess int64) (lines []string) {
+func (p *plan) moves(files []*planned, excess int64) (lines []string) {
 	bytes, count := map[move]int64{}, map[move]int{}
 	for _, f := range files {
 		if m := p.moveFor(f); m.key != "" {
@@ -89,7 +89,7 @@ func (p *plan) moves(files []planned, excess int64) (lines []string) {
 // minMoved is the size below which a file of no declared kind is not worth a reference.
 const minMoved = 64 << 10
 
-func (p *plan) moveFor(f planned) move {
+func (p *plan) moveFor(f *planned) move {
 	checkpoints := func(pattern string) move {
 		return move{"checkpoints", fmt.Sprintf(`- {glob: %q, uri: "s3://BUCKET/{path}"}`, pattern)}
 	}

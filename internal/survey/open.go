@@ -43,11 +43,17 @@ func Open(ctx context.Context, name string) (*Survey, error) {
 	if err != nil {
 		return nil, AsDamage("", err)
 	}
+	task := progress.Start(ctx, "Checking", 0)
+	err = r.Measure(ctx)
+	if task.Done(); err != nil {
+		r.Close()
+		return nil, AsDamage(r.ID, err)
+	}
 	var s *Survey
 	var surveyErr error
 	var g errgroup.Group
 	g.Go(func() error { s, surveyErr = read(r); return nil })
-	task := progress.Start(ctx, "Checking", Size(r.Listing))
+	task = progress.Start(ctx, "Checking", Size(r.Listing))
 	damaged, err := r.Check(ctx, task.Add)
 	task.Done()
 	_ = g.Wait()

@@ -22,6 +22,8 @@ const (
 	readSize = 128 << 10
 	// maxWorkers bounds memory. Storage is the limit long before it.
 	maxWorkers = 64
+	// maxShare is how many short streams a core takes at once, so that cores work in different folders.
+	maxShare = 128
 )
 
 var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
@@ -44,13 +46,18 @@ func HashStreams(ctx context.Context, sizes []int64, open func(i int) (Stream, e
 	// Each core has one stream before any has two.
 	var taken atomic.Int64
 	taken.Store(int64(workers))
-	for first := range workers {
+	for i := range workers {
 		group.Go(func() error {
+			end := i + 1
 			return work(ctx, func() (s Stream, err error) {
-				for s == nil && err == nil {
-					i := first
-					if first = -1; i < 0 {
-						i = int(taken.Add(1)) - 1
+				for ; s == nil && err == nil; i++ {
+					if i == end {
+						n := 1
+						if i < len(order) && sizes[order[i]] <= readSize {
+							n = min(1+(len(order)-i)/(8*workers), maxShare)
+						}
+						end = int(taken.Add(int64(n)))
+						i = end - n
 					}
 					if i >= len(order) {
 						break

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -90,6 +91,7 @@ type Source struct {
 	inspector Inspector
 	settled   bool // a further write would change the file's stamp
 	offset    int64
+	closed    bool
 }
 
 // Open starts a pass over f. It never takes the cache's word.
@@ -162,14 +164,23 @@ func (s *Source) Show(p []byte) error {
 	return err
 }
 
+// Release closes a file that was read whole, and fails if it has changed meanwhile.
+// [Source.Finish] does that too: call this to hold fewer files open.
+func (s *Source) Release() error {
+	if s.closed {
+		return nil
+	}
+	after, err := s.stat()
+	if err == nil && after != s.file.stamp {
+		err = s.changed()
+	}
+	return cmp.Or(err, s.Close())
+}
+
 // Finish ends a pass in which every byte was shown and hashed to d.
 func (s *Source) Finish(d digest.Digest) error {
-	after, err := s.stat()
-	if err != nil {
+	if err := s.Release(); err != nil {
 		return err
-	}
-	if after != s.file.stamp {
-		return s.changed()
 	}
 	clean := s.inspector != nil && s.inspector.Finish()
 	if s.settled {
@@ -178,8 +189,14 @@ func (s *Source) Finish(d digest.Digest) error {
 	return nil
 }
 
-// Close closes the file. It must be called exactly once.
-func (s *Source) Close() error { return s.handle.Close() }
+// Close closes the file, unless it is closed.
+func (s *Source) Close() error {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	return s.handle.Close()
+}
 
 func (s *Source) changed() error {
 	return finding.New("file-changed", s.file.Path, "changed while it was being read").

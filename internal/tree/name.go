@@ -51,8 +51,16 @@ func nameFault(path string) string {
 func Collisions(paths []string) [][2]string {
 	type keyed struct{ key, path string }
 	names := make([]keyed, len(paths))
+	var keys strings.Builder // one allocation for many
+	var key []byte
 	for i, path := range paths {
-		names[i] = keyed{foldKey(path), path}
+		key = appendFolded(key[:0], path)
+		if keys.Cap()-keys.Len() < len(key) {
+			keys.Reset()
+			keys.Grow(max(len(key), min(64<<10, len(key)*(len(paths)-i))))
+		}
+		keys.Write(key)
+		names[i] = keyed{keys.String()[keys.Len()-len(key):], path}
 	}
 	slices.SortFunc(names, func(a, b keyed) int {
 		if c := strings.Compare(a.key, b.key); c != 0 {
@@ -74,6 +82,14 @@ func Collisions(paths []string) [][2]string {
 
 // collision follows two paths for as long as their keys agree.
 func collision(a, b, keyA, keyB string) (pair [2]string, ok bool) {
+	// Most neighbours are spelt alike up to a byte in which their keys differ too.
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	if n < min(len(a), len(b)) && isASCII(a[:n+1]) && b[n] < utf8.RuneSelf && keyA[n] != keyB[n] {
+		return pair, false
+	}
 	for start := 0; ; {
 		partA, restA, _ := strings.Cut(keyA, "\x00")
 		partB, restB, _ := strings.Cut(keyB, "\x00")
@@ -95,22 +111,35 @@ func throughSlash(path string, start int) string {
 	return path
 }
 
-// foldKey is equal for names that differ only in case or Unicode form. Slashes
-// become NUL, so that a file sorts next to a folder of its name.
-func foldKey(path string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '/':
-			return 0
-		case 'a' <= r && r <= 'z':
-			return r - 'a' + 'A'
-		case r < utf8.RuneSelf:
-			return r
+// appendFolded appends a key that is equal for names that differ only in case or
+// Unicode form. Slashes become NUL, so that a file sorts next to a folder of its name.
+func appendFolded(key []byte, path string) []byte {
+	if !isASCII(path) {
+		path = strings.Map(leastFold, norm.NFD.String(path))
+	}
+	key = append(key, path...)
+	for i := len(key) - len(path); i < len(key); i++ {
+		if c := key[i]; c == '/' {
+			key[i] = 0
+		} else if c-'A' < 26 {
+			key[i] += 'a' - 'A'
 		}
-		least := r
-		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			least = min(least, other)
-		}
-		return least
-	}, norm.NFD.String(path))
+	}
+	return key
+}
+
+func isASCII(s string) bool {
+	var all byte
+	for i := range len(s) {
+		all |= s[i]
+	}
+	return all < utf8.RuneSelf
+}
+
+func leastFold(r rune) rune {
+	least := r
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		least = min(least, other)
+	}
+	return least
 }

@@ -3,55 +3,82 @@ package tree
 import (
 	"errors"
 	"io"
+	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// maxFolders is how many folders a [Reader] holds open.
-const maxFolders = 512
+// maxIdle is how many folders a [Reader] holds open. Linux pauses all threads
+// for milliseconds each time that a process needs more than 64, 128, … descriptors.
+const maxIdle = 16
 
 // A Reader opens many files whose digests are known beforehand. Since a wrong
-// byte then shows by itself, it asks nothing about a file, and it opens each
-// from its folder: for small files that is a fifth of the work. The zero value
-// is ready, and safe for concurrent use.
+// byte then shows by itself, it asks only for a file's size, and it opens each
+// from its folder. It is safe for concurrent use.
 type Reader struct {
-	mu      sync.Mutex
-	folders map[string]folderHandle
+	// Root is the folder that the paths start from.
+	Root string
+
+	mu   sync.Mutex
+	idle []openedFolder // the last used last
 }
 
-// Open reads a file that [Walk] found.
-func (r *Reader) Open(f File) (io.ReadCloser, error) {
-	h, err := r.open(f.Disk)
+type openedFolder struct {
+	folderHandle
+	dir string
+}
+
+// Open reads a file that [Names] found, and gives its size.
+func (r *Reader) Open(name string) (io.ReadCloser, int64, error) {
+	dir, base := path.Split(name)
+	folder, err := r.take(dir)
 	if err != nil {
-		return nil, unreadable(f.Path, err)
+		return nil, 0, unreadable(name, err)
 	}
-	return &Source{file: f, handle: h}, nil
+	h, err := folder.open(base)
+	r.give(folder)
+	if err != nil {
+		return nil, 0, unreadable(name, err)
+	}
+	size, err := h.Seek(0, io.SeekEnd)
+	if err != nil {
+		h.Close()
+		return nil, 0, unreadable(name, err)
+	}
+	return &Source{file: File{Path: name, Size: size}, handle: h}, size, nil
 }
 
-func (r *Reader) open(disk string) (h handle, err error) {
-	dir, name := filepath.Split(disk)
+// take returns an open folder that no other goroutine is using.
+func (r *Reader) take(dir string) (openedFolder, error) {
 	r.mu.Lock()
-	folder, held := r.folders[dir]
-	if !held && dir != "" && len(r.folders) < maxFolders {
-		if folder, err = openFolder(dir); err == nil {
-			if r.folders == nil {
-				r.folders = map[string]folderHandle{}
-			}
-			r.folders[dir], held = folder, true
+	for i, folder := range slices.Backward(r.idle) {
+		if folder.dir == dir {
+			r.idle = slices.Delete(r.idle, i, i+1)
+			r.mu.Unlock()
+			return folder, nil
 		}
 	}
 	r.mu.Unlock()
-	if !held {
-		return openHandle(disk)
+	h, err := openFolder(filepath.Join(r.Root, dir))
+	return openedFolder{h, dir}, err
+}
+
+func (r *Reader) give(folder openedFolder) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.idle) == maxIdle {
+		r.idle[0].Close()
+		r.idle = slices.Delete(r.idle, 0, 1)
 	}
-	return folder.open(name)
+	r.idle = append(r.idle, folder)
 }
 
 // Close closes the folders, once nothing is being opened.
 func (r *Reader) Close() (err error) {
-	for _, folder := range r.folders {
+	for _, folder := range r.idle {
 		err = errors.Join(err, folder.Close())
 	}
-	r.folders = nil
+	r.idle = nil
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/artifact/artifact/internal/testenv"
@@ -11,19 +12,25 @@ import (
 
 func TestReaderPastItsFolders(t *testing.T) {
 	texts := map[string]string{}
-	for i := range maxFolders + 5 {
+	for i := range maxIdle + 5 {
 		texts[fmt.Sprintf("%d/f", i)] = fmt.Sprint(i, "\n")
 	}
-	files := testenv.Must(Walk(testenv.Write(t, t.TempDir(), texts), "", nil)).Files
-	var r Reader
+	r := Reader{Root: testenv.Write(t, t.TempDir(), texts)}
+	files := testenv.Must(Names(r.Root, nil)).Files
+	if len(files) != len(texts) {
+		t.Fatalf("found %d files", len(files))
+	}
 	defer r.Close()
 	read := func(f File) (string, error) {
-		in, err := r.Open(f)
+		in, size, err := r.Open(f.Path)
 		if err != nil {
 			return "", err
 		}
 		defer in.Close()
 		data, err := io.ReadAll(in)
+		if int64(len(data)) != size {
+			t.Errorf("%s: size %d, and %d bytes", f.Path, size, len(data))
+		}
 		return string(data), err
 	}
 	for _, f := range files {
@@ -31,11 +38,14 @@ func TestReaderPastItsFolders(t *testing.T) {
 			t.Fatalf("%s: %q, %v", f.Path, got, err)
 		}
 	}
-	testenv.OK(os.Truncate(files[0].Disk, 1))
-	if _, err := read(files[0]); codeOf(err) != "file-changed" {
+	in, _, err := r.Open(files[0].Path)
+	testenv.OK(err)
+	defer in.Close()
+	testenv.OK(os.Truncate(filepath.Join(r.Root, files[0].Path), 1))
+	if _, err := io.ReadAll(in); codeOf(err) != "file-changed" {
 		t.Errorf("cut short: %v", err)
 	}
-	testenv.OK(os.Remove(files[1].Disk))
+	testenv.OK(os.Remove(filepath.Join(r.Root, files[1].Path)))
 	if _, err := read(files[1]); codeOf(err) != "file-unreadable" {
 		t.Errorf("deleted: %v", err)
 	}

@@ -41,6 +41,10 @@ func (h handle) ReadAt(p []byte, offset int64) (n int, err error) {
 	return max(n, 0), err
 }
 
+func (h handle) Seek(offset int64, whence int) (int64, error) {
+	return unix.Seek(int(h), offset, whence)
+}
+
 func (h handle) Close() error { return unix.Close(int(h)) }
 
 func (h handle) meta() (meta, error) {

@@ -31,9 +31,11 @@ func metaOf(info fs.FileInfo, err error) (meta, error) {
 	return meta{info.Mode(), info.Size(), stamp{mtime: info.ModTime().UnixNano()}}, nil
 }
 
-// A folderHandle is a folder's path, with a separator at its end.
+// A folderHandle is a folder's path.
 type folderHandle string
 
-func openFolder(path string) (folderHandle, error)      { return folderHandle(path), nil }
-func (f folderHandle) open(name string) (handle, error) { return openHandle(string(f) + name) }
-func (folderHandle) Close() error                       { return nil }
+func openFolder(path string) (folderHandle, error) { return folderHandle(path), nil }
+func (f folderHandle) open(name string) (handle, error) {
+	return openHandle(filepath.Join(string(f), name))
+}
+func (folderHandle) Close() error { return nil }

@@ -65,7 +65,15 @@ type Walked struct {
 // disk if that is a link, and no link below it. Skip may be nil; it gets those
 // names, from many goroutines at once. Errors are like those of [Stat].
 func Walk(disk, prefix string, skip func(path string, dir bool) bool) (Walked, error) {
-	w := walker{skip: skip}
+	return (&walker{skip: skip, stat: true}).walk(disk, prefix)
+}
+
+// Names is [Walk] without a prefix, for a fifth of the work: of a regular file it gives only the Path.
+func Names(disk string, skip func(path string, dir bool) bool) (Walked, error) {
+	return (&walker{skip: skip}).walk(disk, "")
+}
+
+func (w *walker) walk(disk, prefix string) (Walked, error) {
 	w.group.SetLimit(min(2*runtime.GOMAXPROCS(0), maxWorkers))
 	root := &folder{disk: filepath.Clean(disk), path: strings.TrimSuffix(folderPrefix(prefix), "/")}
 	w.group.Go(func() error { return w.read(root) })
@@ -83,6 +91,7 @@ func Walk(disk, prefix string, skip func(path string, dir bool) bool) (Walked, e
 
 type walker struct {
 	skip  func(path string, dir bool) bool
+	stat  bool
 	group errgroup.Group
 }
 
@@ -130,11 +139,13 @@ func (w *walker) list(f *folder, dir *os.File) error {
 		return unreadable(cmp.Or(f.path, f.disk), err)
 	}
 	f.empty = len(found) == 0
-	found = w.keep(f, found)
-	f.entries = make([]walkEntry, len(found))
+	kept := w.keep(f, found)
+	f.entries = make([]walkEntry, len(kept))
 	fill := func(start int) error {
-		for i := start; i < min(start+statBatch, len(found)); i++ {
-			if err := f.entries[i].fill(f, dir, found[i]); err != nil {
+		for i := start; i < min(start+statBatch, len(kept)); i++ {
+			if !w.stat && kept[i].Type().IsRegular() {
+				f.entries[i].file.Path = kept[i].key
+			} else if err := f.entries[i].fill(f, dir, kept[i]); err != nil {
 				return err
 			}
 		}
@@ -142,34 +153,38 @@ func (w *walker) list(f *folder, dir *os.File) error {
 	}
 	var batches errgroup.Group
 	batches.SetLimit(runtime.GOMAXPROCS(0))
-	for start := statBatch; start < len(found); start += statBatch {
+	for start := statBatch; start < len(kept); start += statBatch {
 		batches.Go(func() error { return fill(start) })
 	}
 	return errors.Join(fill(0), batches.Wait())
 }
 
-// keep drops the entries to skip and sorts the rest.
-func (w *walker) keep(f *folder, found []fs.DirEntry) []fs.DirEntry {
-	if prefix := folderPrefix(f.path); w.skip != nil {
-		found = slices.DeleteFunc(found, func(e fs.DirEntry) bool { return w.skip(prefix+e.Name(), e.IsDir()) })
-	}
-	key := func(e fs.DirEntry) string {
-		if e.IsDir() {
-			return e.Name() + "/"
-		}
-		return e.Name()
-	}
-	slices.SortFunc(found, func(a, b fs.DirEntry) int { return strings.Compare(key(a), key(b)) })
-	return found
+// A keptEntry has its path as its key, with a slash after that of a folder.
+type keptEntry struct {
+	fs.DirEntry
+	key string
 }
 
-func (e *walkEntry) fill(parent *folder, dir *os.File, found fs.DirEntry) error {
-	name := found.Name()
-	disk := strings.TrimSuffix(parent.disk, string(filepath.Separator)) + string(filepath.Separator) + name
-	path := name
-	if parent.path != "" {
-		path = parent.path + "/" + name
+// keep drops the entries to skip and sorts the rest.
+func (w *walker) keep(f *folder, found []fs.DirEntry) []keptEntry {
+	kept, prefix := make([]keptEntry, 0, len(found)), folderPrefix(f.path)
+	for _, e := range found {
+		key := prefix + e.Name()
+		if w.skip != nil && w.skip(key, e.IsDir()) {
+			continue
+		}
+		if e.IsDir() {
+			key += "/"
+		}
+		kept = append(kept, keptEntry{e, key})
 	}
+	slices.SortFunc(kept, func(a, b keptEntry) int { return strings.Compare(a.key[len(prefix):], b.key[len(prefix):]) })
+	return kept
+}
+
+func (e *walkEntry) fill(parent *folder, dir *os.File, found keptEntry) error {
+	name, path := found.Name(), strings.TrimSuffix(found.key, "/")
+	disk := strings.TrimSuffix(parent.disk, string(filepath.Separator)) + string(filepath.Separator) + name
 	if found.IsDir() {
 		e.folder = &folder{disk: disk, path: path}
 		return nil
