@@ -27,7 +27,7 @@ archives:
       - README*
       - LICENSE*
       - CHANGELOG*
-      - docs/*.md
+      - docs/*
       - src: build/manual/man/*
         dst: man
       - src: build/manual/completions/*
@@ -52,7 +52,7 @@ nfpms:
         dst: /usr/share/zsh/vendor-completions/_artifact
       - src: build/manual/completions/artifact.fish
         dst: /usr/share/fish/vendor_completions.d/artifact.fish
-      - src: docs/*.md
+      - src: docs/*
         dst: /usr/share/doc/artifact/
 
 checksum:
