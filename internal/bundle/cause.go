@@ -57,7 +57,15 @@ func cutShort() error {
 }
 
 func missingFile(name string) finding.Finding {
-	return finding.New("file-missing", name, "is listed in %s but is not there", sumsName)
+	f := finding.New("file-missing", name, "is listed in %s but is not there", sumsName)
+	if notOnWindows(name) {
+		f.Remedy = "Windows cannot hold this name, so unpacking there loses or renames the file. Verify the ZIP that the author packed, without unpacking it."
+	}
+	return f
+}
+
+func notOnWindows(name string) bool {
+	return strings.ContainsAny(name, `<>:"|?*`) || strings.Contains(name+"/", "./") || strings.Contains(name+"/", " /")
 }
 
 // noSums explains the lack of SHA256SUMS among the given files.

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/artifact/artifact/internal/testenv"
@@ -18,5 +19,13 @@ func TestEndRecordThatSpellsItsSignature(t *testing.T) {
 	testenv.Must(f.WriteAt(end, offset))
 	if members, err := (&zipFile{file: f, size: offset + int64(len(end))}).members(); err != nil || len(members) != 1 {
 		t.Errorf("got %v, %v", members, err)
+	}
+}
+
+func TestNamesThatWindowsLoses(t *testing.T) {
+	for name, want := range map[string]bool{"runs/12:00/log": true, "why?": true, "v1./a": true, "a ": true, "a b/.c.d": false} {
+		if got := missingFile(name).Remedy; strings.Contains(got, "Windows") != want {
+			t.Errorf("%q: %q", name, got)
+		}
 	}
 }
