@@ -60,10 +60,11 @@ func Of(ctx context.Context, s *survey.Survey) (*Analysis, error) {
 	a.judge(claims)
 	a.checkPlan()
 	macroNames := map[string]bool{}
-	for _, v := range views {
+	for i, v := range views {
 		if ctx.Err() == nil {
 			a.Reports[v.report.Name] = v.make(macroNames)
 		}
+		views[i] = nil // its cells take far more memory than its files
 	}
 	return a, ctx.Err()
 }

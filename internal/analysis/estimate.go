@@ -32,11 +32,13 @@ func tableSeed(r *runs.Run) string {
 }
 
 // strata returns a cell's seeds, task by task.
-func (v *view) strata(c *cell) (tasks [][]unit) {
-	for _, task := range groupBy(c.runs, v.Across) {
-		tasks = append(tasks, units(task.runs, tableSeed))
+func (v *view) strata(c *cell) [][]unit {
+	if c.tasks == nil {
+		for _, task := range groupBy(c.runs, v.Across) {
+			c.tasks = append(c.tasks, units(task.runs, tableSeed))
+		}
 	}
-	return tasks
+	return c.tasks
 }
 
 func values(tasks [][]unit, value func(*runs.Run) float64) [][]float64 {
@@ -128,12 +130,13 @@ func summarise(form string, tasks [][]float64, r stats.Resampling) estimate {
 		}
 		return e
 	}
-	for seed := range e.n {
-		across := make([]float64, len(tasks))
+	e.points = make([]float64, e.n)
+	across := make([]float64, len(tasks))
+	for seed := range e.points {
 		for t := range tasks {
 			across[t] = tasks[t][seed]
 		}
-		e.points = append(e.points, stats.Mean(across))
+		e.points[seed] = mean(across)
 	}
 	s := stats.Summarize(e.points, 0.95)
 	e.centre = stats.Mean(stats.Means(tasks))

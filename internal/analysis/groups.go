@@ -28,21 +28,28 @@ func (g *group) String() string { return strings.Join(words(g), " / ") }
 
 // groupBy sorts runs into groups, in the order of their values. It leaves out those that lack a key.
 func groupBy(of []*runs.Run, keys []string) []*group {
-	byID := map[string]*group{}
+	if len(keys) == 0 && len(of) > 0 {
+		return []*group{{runs: slices.Clip(of)}}
+	}
+	byID, spelt := map[string]*group{}, spellings{}
+	var id []byte
+	var values []any
 	for _, r := range of {
-		var g group
+		id, values = id[:0], values[:0]
 		for _, key := range keys {
 			if v, ok := r.Value(key); ok {
-				g.values, g.id = append(g.values, v), g.id+strconv.Quote(config.Key(v))
+				values, id = append(values, v), append(id, spelt.of(v)...)
 			}
 		}
-		if len(g.values) < len(keys) {
+		if len(values) < len(keys) {
 			continue
 		}
-		if byID[g.id] == nil {
-			byID[g.id] = &g
+		g := byID[string(id)]
+		if g == nil {
+			g = &group{id: string(id), values: slices.Clone(values)}
+			byID[g.id] = g
 		}
-		byID[g.id].runs = append(byID[g.id].runs, r)
+		g.runs = append(g.runs, r)
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b *group) int {
 		return cmp.Or(slices.CompareFunc(a.values, b.values, func(x, y any) int { return natural(config.Text(x), config.Text(y)) }),
@@ -50,20 +57,50 @@ func groupBy(of []*runs.Run, keys []string) []*group {
 	})
 }
 
+// spellings remembers what stands for each word and whole number in a group's id.
+type spellings map[any]string
+
+func (s spellings) of(v any) string {
+	switch v.(type) {
+	case string, config.Int:
+		if s[v] == "" {
+			s[v] = strconv.Quote(config.Key(v))
+		}
+		return s[v]
+	}
+	return strconv.Quote(config.Key(v))
+}
+
 func lacking(of []*runs.Run, key string) []*runs.Run {
 	return filter(of, func(r *runs.Run) bool { _, ok := r.Value(key); return !ok })
 }
 
 // natural puts numbers first, by size, and then text, with task2 before task10.
-func natural(a, b string) int {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
+func natural(a, b string) int { return readName(a).compare(readName(b)) }
+
+// A sortedName is a text, with the number that it spells if it does.
+type sortedName struct {
+	text    string
+	number  float64
+	numeric bool
+}
+
+func readName(text string) sortedName {
+	number, err := strconv.ParseFloat(text, 64)
+	return sortedName{text, number, err == nil}
+}
+
+func (x sortedName) compare(y sortedName) int {
+	a, b := x.text, y.text
 	switch {
-	case errX == nil && errY == nil:
-		return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
-	case errX == nil:
+	case x.numeric && y.numeric:
+		if order := cmp.Compare(x.number, y.number); order != 0 {
+			return order
+		}
+		return strings.Compare(a, b)
+	case x.numeric:
 		return -1
-	case errY == nil:
+	case y.numeric:
 		return 1
 	}
 	stemA, stemB := strings.TrimRight(a, "0123456789"), strings.TrimRight(b, "0123456789")
@@ -95,17 +132,30 @@ func seedOf(r *runs.Run) string {
 
 func ownSeed(r *runs.Run) string { return "none (" + r.Attempt + ")" }
 
-func seedless(r *runs.Run) bool { return seedOf(r) == unknownSeed || seedOf(r) == ownSeed(r) }
+func seedless(r *runs.Run) bool {
+	seed := seedOf(r)
+	return seed == unknownSeed || strings.HasPrefix(seed, "none") && seed == ownSeed(r)
+}
 
 // units sorts runs by the seed that a function gives them.
 func units(of []*runs.Run, seed func(*runs.Run) string) []unit {
-	bySeed := map[string][]*runs.Run{}
-	for _, r := range of {
-		bySeed[seed(r)] = append(bySeed[seed(r)], r)
+	if len(of) == 0 {
+		return nil
 	}
-	var all []unit
-	for _, s := range slices.SortedFunc(maps.Keys(bySeed), natural) {
-		all = append(all, unit{s, bySeed[s]})
+	type seeded struct {
+		sortedName
+		place int
+	}
+	order := make([]seeded, len(of))
+	for i, r := range of {
+		order[i] = seeded{readName(seed(r)), i}
+	}
+	slices.SortFunc(order, func(a, b seeded) int { return cmp.Or(a.compare(b.sortedName), a.place-b.place) })
+	all, sorted, first := make([]unit, 0, len(of)), make([]*runs.Run, len(of)), 0
+	for i, s := range order {
+		if sorted[i] = of[s.place]; i+1 == len(order) || order[i+1].text != s.text {
+			all, first = append(all, unit{s.text, sorted[first : i+1 : i+1]}), i+1
+		}
 	}
 	return all
 }
@@ -113,14 +163,23 @@ func units(of []*runs.Run, seed func(*runs.Run) string) []unit {
 // means returns one value for each unit: the mean of its runs.
 func means(of []unit, value func(*runs.Run) float64) []float64 {
 	points := make([]float64, len(of))
+	var values []float64
 	for i, u := range of {
-		values := make([]float64, len(u.runs))
-		for j, r := range u.runs {
-			values[j] = value(r)
+		values = values[:0]
+		for _, r := range u.runs {
+			values = append(values, value(r))
 		}
-		points[i] = stats.Mean(values)
+		points[i] = mean(values)
 	}
 	return points
+}
+
+// mean is [stats.Mean], which is exact and slow, and gives one ordinary number back as it is.
+func mean(x []float64) float64 {
+	if len(x) == 1 && usable(x[0]) && usable(1/x[0]) {
+		return x[0]
+	}
+	return stats.Mean(x)
 }
 
 // settings returns a run's labels and config values, less its seeds and ignored keys.

@@ -52,6 +52,8 @@ type cell struct {
 	runs []*runs.Run
 	// quoted is the paper that its numbers are taken from.
 	quoted string
+	// tasks holds what [view.strata] has worked out.
+	tasks [][]unit
 	estimate
 }
 

@@ -180,6 +180,10 @@ func (d *decoder) value(n *yaml.Node, at []string) any {
 	if n.Style != 0 {
 		return n.Value
 	}
+	// A range stands for many of these, which need no parser.
+	if whole, err := strconv.Atoi(n.Value); err == nil && strconv.Itoa(whole) == n.Value {
+		return config.Int(n.Value)
+	}
 	value, err := config.ParseYAML([]byte("v: " + n.Value))
 	if err != nil {
 		return n.Value

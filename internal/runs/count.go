@@ -31,7 +31,8 @@ func (l *Ledger) count(w *World) {
 		case r.Kind != manifest.Research:
 			r.Uncounted = manifest.OtherKind
 		default:
-			recipes[r.recipe()] = append(recipes[r.recipe()], r)
+			recipe := r.recipe()
+			recipes[recipe] = append(recipes[recipe], r)
 		}
 	}
 	for _, attempts := range recipes {
@@ -75,13 +76,11 @@ func (r *Run) Mergeable() bool { return r.Inputs.Config.Known() && r.Seeds != ni
 
 // Setting is the run's labels that its config and seed do not already hold.
 func (r *Run) Setting() string {
-	own := maps.Clone(r.Labels)
-	maps.DeleteFunc(own, func(key, _ string) bool {
+	return spell(r.Labels, func(key string) bool {
 		value, inConfig := config.Get(r.Config, key)
 		_, nested := value.(map[string]any)
-		return inConfig && !nested || slices.Contains(r.SeedKeys, key)
+		return (!inConfig || nested) && !slices.Contains(r.SeedKeys, key)
 	})
-	return PartName(own)
 }
 
 // recipe is equal for attempts of one experiment.

@@ -149,8 +149,11 @@ func (l *Ledger) split(w *World, whole *Run) []*Run {
 	for i, part := range parts {
 		r := *whole
 		r.Part, r.Path = part, whole.Path+"#"+PartName(part)
-		r.Attempt, r.Labels = runid.Attempt(r.Path), maps.Clone(part)
-		maps.Copy(r.Labels, whole.Labels)
+		r.Attempt, r.Labels = runid.Attempt(r.Path), part
+		if len(whole.Labels) > 0 {
+			r.Labels = maps.Clone(part)
+			maps.Copy(r.Labels, whole.Labels)
+		}
 		runs[i] = &r
 	}
 	return runs
@@ -174,10 +177,18 @@ func readParts(w *World, whole *Run, s metrics.Split) ([]map[string]string, erro
 }
 
 // PartName spells the part of a file that a run takes, as key=value,key=value.
-func PartName(part map[string]string) string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(part)) {
-		pairs = append(pairs, key+"="+part[key])
+func PartName(part map[string]string) string { return spell(part, func(string) bool { return true }) }
+
+func spell(labels map[string]string, keep func(key string) bool) string {
+	pairs := make([]string, 0, 8)
+	for key := range labels {
+		if keep(key) {
+			pairs = append(pairs, key)
+		}
+	}
+	slices.Sort(pairs)
+	for i, key := range pairs {
+		pairs[i] = key + "=" + labels[key]
 	}
 	return strings.Join(pairs, ",")
 }

@@ -15,6 +15,7 @@ import (
 
 // A sharedFile is a file that holds several runs. It is read once for all, and only if one asks.
 type sharedFile struct {
+	name     string
 	division func() (metrics.Division, error)
 	loader   *metrics.Loader
 	// words holds each run's last value of the key under done.
@@ -23,7 +24,7 @@ type sharedFile struct {
 }
 
 func newSharedFile(w *World, name string, s metrics.Split) *sharedFile {
-	return &sharedFile{loader: metrics.NewLoader(w.Files.Open), division: sync.OnceValues(func() (metrics.Division, error) {
+	return &sharedFile{name: name, loader: metrics.NewLoader(w.Files.Open), division: sync.OnceValues(func() (metrics.Division, error) {
 		file, err := w.Files.Open(name)
 		if err != nil {
 			return nil, err
@@ -97,10 +98,12 @@ func (r *Run) value(w *World, name string) (any, error) {
 		}
 		return config.Read("record.jsonl", own)
 	}
-	file, err := w.Files.OpenWhole(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return config.Read(name, file)
+	return once(w, r, reading{file: name, kind: "value"}, func() (any, error) {
+		file, err := w.Files.OpenWhole(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return config.Read(name, file)
+	})
 }

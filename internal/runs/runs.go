@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -42,6 +43,9 @@ type World struct {
 	Resolve func(name string) (Code, error)
 	// Environments reads locks.
 	Environments *Environments
+
+	// answers holds what was read of files that are no one run's own.
+	answers sync.Map
 }
 
 // A Run is one attempt, with all that was read of it.
@@ -211,7 +215,7 @@ func (r *Run) File() string {
 	if r.Part == nil {
 		return r.Path
 	}
-	return strings.TrimSuffix(r.Path, "#"+PartName(r.Part))
+	return r.shared.name
 }
 
 // Value returns what a key of a grid, a table or a command stands for in this

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -87,6 +88,13 @@ func (r *Run) endsWith(w *World, name, key string, want any) bool {
 	if i := slices.IndexFunc(r.Metrics, func(s metrics.Source) bool { return s.Path == name }); i >= 0 {
 		source = r.Metrics[i]
 	}
+	question := fmt.Sprintf("%q %q %q %q %v", key, config.Canonical(want), source.Extract, source.Part, source.Split)
+	ends, _ := once(w, r, reading{name, "end", question}, func() (bool, error) { return r.lastIs(w, source, key, want), nil })
+	return ends
+}
+
+func (r *Run) lastIs(w *World, source metrics.Source, key string, want any) bool {
+	name := source.Path
 	loader := metrics.NewLoader(w.Files.Open)
 	if r.shares(name) {
 		loader = r.shared.loader
@@ -159,8 +167,8 @@ func (r *Run) readLog(w *World) {
 		return
 	}
 	keys, patterns := []string{"commit", "seed"}, []*regexp.Regexp{rec.Commit.Compile(), rec.Seed.Compile()}
-	for key, pattern := range rec.Versions {
-		keys, patterns = append(keys, key), append(patterns, pattern.Compile())
+	for _, key := range slices.Sorted(maps.Keys(rec.Versions)) {
+		keys, patterns = append(keys, key), append(patterns, rec.Versions[key].Compile())
 	}
 	r.logged = logged{file: name, versions: map[string]string{}}
 	var unmatched []string
@@ -180,24 +188,6 @@ func (r *Run) readLog(w *World) {
 	if slices.Sort(unmatched); unmatched != nil {
 		r.Findings = append(r.Findings, finding.New("recover-unmatched", name, "no line matches the pattern for %s", strings.Join(unmatched, ", ")))
 	}
-}
-
-// search returns the first match in a file of each pattern that is not nil.
-func (r *Run) search(w *World, name string, patterns ...*regexp.Regexp) [][]string {
-	matches := make([][]string, len(patterns))
-	err := r.lines(w, name, func(line []byte) (more bool) {
-		for i, p := range patterns {
-			if p != nil && matches[i] == nil {
-				matches[i] = p.FindStringSubmatch(string(line))
-				more = more || matches[i] == nil
-			}
-		}
-		return more
-	})
-	if err != nil {
-		r.fault("metrics-invalid", name, err)
-	}
-	return matches
 }
 
 // maxLine is the longest line that patterns see whole.
