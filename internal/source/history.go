@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,20 +77,21 @@ func (r *Repo) Resolve(rev string) (string, error) {
 // lookup returns the commits that rev may mean: none, one, or several if it is
 // too short an id.
 func (r *Repo) lookup(rev string) ([]string, error) {
-	if rev == "" || rev[0] == '-' || rev[0] == '^' || strings.Contains(rev, "..") {
+	if rev == "" || rev[0] == '-' || rev[0] == '^' || strings.Contains(rev, "..") || strings.ContainsAny(rev, "\n\x00") {
 		return nil, nil
 	}
 	if r.program == "" {
 		return r.lookupWithoutGit(rev)
 	}
-	out, err := r.git(context.Background(), "rev-parse", "--verify", "--quiet", rev+"^{commit}")
-	if exit := new(exec.ExitError); !errors.As(err, &exit) {
-		return strings.Fields(out), err
+	if id, err := r.objects.commitOf(rev); err == nil {
+		return []string{id}, nil
+	} else if !errors.Is(err, errAbsent) {
+		return nil, err
 	}
 	if len(rev) < 4 || !isHex(lower(rev)) {
 		return nil, nil
 	}
-	out, err = r.git(context.Background(), "rev-parse", "--disambiguate="+lower(rev))
+	out, err := r.git(context.Background(), "rev-parse", "--disambiguate="+lower(rev))
 	return slices.DeleteFunc(strings.Fields(out), func(id string) bool { return !r.objects.has(id) }), err
 }
 

@@ -128,6 +128,17 @@ func (o *objects) has(commit string) bool {
 	return err == nil
 }
 
+// commitOf returns the id of the commit that git takes rev to mean. One git process answers for all.
+func (o *objects) commitOf(rev string) (string, error) {
+	rd := o.take()
+	defer o.put(rd)
+	id, obj, err := rd.request(o.repo, rev+"^{commit}")
+	if err != nil {
+		return "", err
+	}
+	return id, obj.Close()
+}
+
 func (rd *reader) fromStore(id string) (*object, error) {
 	if !plumbing.IsHash(id) {
 		return nil, errAbsent
@@ -147,26 +158,39 @@ func (rd *reader) fromGit(r *Repo, id string) (*object, error) {
 	if formatOf(id) == "" {
 		return nil, errAbsent
 	}
+	found, obj, err := rd.request(r, id)
+	if err == nil && found != id {
+		obj.Close()
+		return nil, errAbsent
+	}
+	return obj, err
+}
+
+// request asks git for the object that a name of one line means, and returns its full id too.
+func (rd *reader) request(r *Repo, name string) (id string, obj *object, err error) {
 	if rd.batch == nil {
 		if err := rd.startGit(r); err != nil {
-			return nil, err
+			return "", nil, err
 		}
 	}
-	fmt.Fprintln(rd.ask, id)
-	// Git answers "ID missing", or dies if a partial clone would have to fetch.
+	fmt.Fprintln(rd.ask, name)
 	line, _ := rd.reply.ReadString('\n')
+	if line == name+" missing\n" {
+		return "", nil, errAbsent
+	}
+	// Git may also call the name ambiguous, or die if a partial clone would have to fetch.
 	header := strings.Fields(line)
-	if len(header) != 3 || header[0] != id {
+	if len(header) != 3 || formatOf(header[0]) == "" || strings.HasPrefix(line, name+" ambiguous") {
 		rd.stopGit()
-		return nil, errAbsent
+		return "", nil, errAbsent
 	}
 	size, err := strconv.ParseInt(header[2], 10, 64)
 	if err != nil {
 		rd.stopGit()
-		return nil, err
+		return "", nil, err
 	}
 	content := &io.LimitedReader{R: rd.reply, N: size}
-	return &object{content, header[1], size, func() {
+	return header[0], &object{content, header[1], size, func() {
 		if _, err := io.CopyN(io.Discard, rd.reply, content.N+1); err != nil {
 			rd.stopGit()
 		}

@@ -175,9 +175,12 @@ func TestResolve(t *testing.T) {
 				t.Errorf("Resolve(%q) gave %v", rev, err)
 			}
 		}
-		for _, rev := range []string{"", "v2", "0123456", strings.Repeat("1", 40), blob, "--all", "../config", "a b"} {
+		for _, rev := range []string{"", "v2", "0123456", strings.Repeat("1", 40), blob, "--all", "../config", "a b", "x\n" + first, "@{upstream}", "a b c"} {
 			if id, err := r.Resolve(rev); !errors.Is(err, ErrNoCommit) {
 				t.Errorf("Resolve(%q) = %q, %v", rev, id, err)
+			}
+			if id, err := r.Resolve("v1"); id != first {
+				t.Errorf("after %q, a tag gave %q, %v", rev, id, err)
 			}
 		}
 	})
