@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -58,25 +59,39 @@ func (v *Value) Get(key string) *Value {
 var ErrCut = errors.New("the text ends in the middle of a value")
 
 // Parse reads the first value of s. With an error, End is where it lies.
-func Parse(s string) (Value, error) {
-	p := parser{s: s}
-	v, err := p.value(0)
-	v.End = p.at
+func Parse(s string) (v Value, err error) {
+	err = new(parser).parse(s, &v)
 	return v, err
 }
 
 type parser struct {
 	s          string
 	at, values int
+	// levels holds the items at each depth. Only one list or object is open at
+	// a depth, so its items lie side by side and are written in place.
+	levels [][]Value
+}
+
+// parse reads the first value of s, in the memory of the one that it read before.
+func (p *parser) parse(s string, v *Value) error {
+	p.s, p.at, p.values = s, 0, 0
+	for i := range p.levels {
+		p.levels[i] = p.levels[i][:0]
+	}
+	err := p.value(v, 0)
+	v.End = p.at
+	return err
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
 func (p *parser) peek() byte {
-	for ; p.at < len(p.s); p.at++ {
-		if c := p.s[p.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+	for s, i := p.s, p.at; i < len(s); i++ {
+		if c := s[i]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			p.at = i
 			return c
 		}
 	}
+	p.at = len(p.s)
 	return 0
 }
 
@@ -88,9 +103,11 @@ func (p *parser) expected(what string) error {
 	return fmt.Errorf("expected %s, found %q", what, found)
 }
 
-func (p *parser) value(depth int) (v Value, err error) {
+// value sets all of v but its key.
+func (p *parser) value(v *Value, depth int) (err error) {
+	v.Text, v.Items = "", nil
 	if p.values++; p.values > maxValues || depth > maxDepth {
-		return v, errors.New("one record may hold at most 5,000,000 values, nested 200 deep")
+		return errors.New("one record may hold at most 5,000,000 values, nested 200 deep")
 	}
 	c := p.peek()
 	v.Start = p.at
@@ -108,34 +125,46 @@ func (p *parser) value(depth int) (v Value, err error) {
 		v.Kind, v.Text, err = p.bare()
 	}
 	v.End = p.at
-	return v, err
+	return err
 }
 
-func (p *parser) items(closer byte, depth int) ([]Value, error) {
+func (p *parser) items(closer byte, depth int) (items []Value, err error) {
 	p.at++
-	items := make([]Value, 0, max(0, 8-depth*4))
-	for p.peek() != closer {
-		if len(items) > 0 {
-			if p.peek() != ',' {
+	if depth == len(p.levels) {
+		p.levels = append(p.levels, nil)
+	}
+	level := p.levels[depth]
+	first := len(level)
+	for c := p.peek(); c != closer; c = p.peek() {
+		if len(level) > first {
+			if c != ',' {
 				return nil, p.expected(fmt.Sprintf("a comma or %c", closer))
 			}
 			p.at++
 		}
-		key, err := "", error(nil)
-		if closer == '}' {
-			if key, err = p.key(); err != nil {
-				return nil, err
-			}
+		if len(level) == cap(level) {
+			level, first = moved(level[first:], cap(level)), 0
 		}
-		item, err := p.value(depth + 1)
-		if err != nil {
+		level = level[:len(level)+1]
+		item := &level[len(level)-1]
+		if closer == ']' {
+			item.Key = ""
+		} else if item.Key, err = p.key(); err != nil {
 			return nil, err
 		}
-		item.Key = key
-		items = append(items, item)
+		if err := p.value(item, depth+1); err != nil {
+			return nil, err
+		}
 	}
 	p.at++
-	return items, nil
+	p.levels[depth] = level
+	return slices.Clip(level[first:]), nil
+}
+
+// moved copies the items of the open list or object from a block that is full to a new one.
+func moved(open []Value, full int) []Value {
+	block := slices.Grow([]Value(nil), max(8, min(2*full, 1024), len(open)+len(open)/2))
+	return append(block, open...)
 }
 
 func (p *parser) key() (string, error) {
@@ -154,74 +183,97 @@ func (p *parser) key() (string, error) {
 }
 
 func (p *parser) quoted() (string, error) {
-	start, escaped := p.at, false
-	for p.at++; p.at < len(p.s); p.at++ {
-		switch p.s[p.at] {
+	s, start, escaped := p.s, p.at, false
+	for i := start + 1; i < len(s); i++ {
+		if i = plainEnd(s, i); i == len(s) {
+			break
+		}
+		switch s[i] {
 		case '\\':
 			escaped = true
-			p.at++
+			i++
 		case '\n':
+			p.at = i
 			return "", errors.New("the line ends in the middle of a string")
 		case '"':
-			p.at++
-			if !escaped {
-				return p.s[start+1 : p.at-1], nil
+			if p.at = i + 1; escaped {
+				return unescape(s[start:p.at])
 			}
-			var s string
-			err := json.Unmarshal([]byte(p.s[start:p.at]), &s)
-			return s, err
+			return s[start+1 : i], nil
 		}
 	}
-	p.at = len(p.s)
+	p.at = len(s)
 	return "", ErrCut
 }
 
-func (p *parser) bare() (Kind, string, error) {
-	end := p.at
-	for ; end < len(p.s); end++ {
-		if c := p.s[end]; c <= ' ' || c == ',' || c == ']' || c == '}' {
-			break
-		}
-	}
-	word, kind := p.s[p.at:end], Number
-	switch {
-	case word == "null":
-		kind = Null
-	case word == "true" || word == "false":
-		kind = Bool
-	case word == "NaN" || word == "Infinity" || word == "-Infinity" || isNumber(word):
-	case end == len(p.s):
-		return 0, "", ErrCut
-	default:
-		return 0, "", p.expected("a value")
-	}
-	p.at = end
-	return kind, word, nil
+func unescape(quoted string) (s string, err error) {
+	err = json.Unmarshal([]byte(quoted), &s)
+	return s, err
 }
 
-func isNumber(s string) bool {
-	digits := func() bool {
-		n := 0
-		for n < len(s) && '0' <= s[n] && s[n] <= '9' {
-			n++
+func endsWord(c byte) bool { return c == ',' || c <= ' ' || c == '}' || c == ']' }
+
+func (p *parser) bare() (Kind, string, error) {
+	s := p.s[p.at:]
+	end := numberEnd(s)
+	if end > 0 && (end == len(s) || endsWord(s[end])) {
+		p.at += end
+		return Number, s[:end], nil
+	}
+	for end < len(s) && !endsWord(s[end]) {
+		end++
+	}
+	kind := Number
+	switch s[:end] {
+	case "null":
+		kind = Null
+	case "true", "false":
+		kind = Bool
+	case "NaN", "Infinity", "-Infinity":
+	default:
+		if end == len(s) {
+			return 0, "", ErrCut
 		}
-		s = s[n:]
-		return n > 0
+		return 0, "", p.expected("a value")
 	}
-	skip := func(a, b byte) bool {
-		ok := s != "" && (s[0] == a || s[0] == b)
-		if ok {
-			s = s[1:]
+	p.at += end
+	return kind, s[:end], nil
+}
+
+// numberEnd returns the length of the number that s starts with, or 0 if that is none or is malformed.
+func numberEnd(s string) int {
+	from := 0
+	if s != "" && s[0] == '-' {
+		from++
+	}
+	end := digitsEnd(s, from)
+	if from < end && end < len(s) && s[end] == '.' {
+		from = end + 1
+		end = digitsEnd(s, from)
+	}
+	if from < end && end < len(s) && s[end]|0x20 == 'e' {
+		if from = end + 1; from < len(s) && (s[from] == '+' || s[from] == '-') {
+			from++
 		}
-		return ok
+		end = digitsEnd(s, from)
 	}
-	skip('-', '-')
-	if !digits() || skip('.', '.') && !digits() {
-		return false
+	if from == end {
+		return 0
 	}
-	if skip('e', 'E') {
-		skip('+', '-')
-		return digits() && s == ""
+	return end
+}
+
+func digitsEnd(s string, i int) int {
+	for i < len(s) && s[i]-'0' < 10 {
+		i++
 	}
-	return s == ""
+	return i
+}
+
+// plainEnd passes over the bytes of a string that have no meaning of their own.
+func plainEnd(s string, i int) int {
+	for i < len(s) && s[i] > '"' && s[i] != '\\' {
+		i++
+	}
+	return i
 }

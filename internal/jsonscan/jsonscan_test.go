@@ -27,7 +27,8 @@ func records(t *testing.T, data string) (string, error) {
 	var listed []string
 	var copied strings.Builder
 	for s := NewStream(strings.NewReader(data)); ; {
-		rec, err := s.Next()
+		var rec Record
+		err := s.Next(&rec)
 		copied.WriteString(rec.Before + rec.Source)
 		if errors.Is(err, io.EOF) {
 			if copied.String() != data {

@@ -30,6 +30,7 @@ type Stream struct {
 	Line int
 
 	r        io.Reader
+	parser   parser
 	buffer   string
 	ended    bool
 	separate bool // a comma or the end of the list comes next
@@ -38,32 +39,33 @@ type Stream struct {
 // NewStream returns a stream over UTF-8 text.
 func NewStream(r io.Reader) *Stream { return &Stream{r: r, Line: 1} }
 
-// Next returns the next record. With [io.EOF] or [ErrCut], Before and Source
-// hold the rest of the file.
-func (s *Stream) Next() (Record, error) {
+// Next reads the next record into rec, whose items last until the next call.
+// With [io.EOF] or [ErrCut], Before and Source hold the rest of the file.
+func (s *Stream) Next(rec *Record) error {
 	for {
 		p := parser{s: s.buffer}
 		inList, err := s.punctuation(&p)
-		rec := Record{Before: s.buffer[:p.at], Source: s.buffer[p.at:]}
+		rec.Before, rec.Source, rec.End = s.buffer[:p.at], s.buffer[p.at:], 0
 		if err == nil {
-			rec.Value, err = Parse(rec.Source)
+			err = s.parser.parse(rec.Source, &rec.Value)
 		}
 		// A value that reaches the end of the buffer may go on.
-		if !s.ended && (errors.Is(err, ErrCut) || rec.End == len(rec.Source)) {
+		if !s.ended && (err != nil && errors.Is(err, ErrCut) || rec.End == len(rec.Source)) {
+			*rec = Record{}
 			if err := s.fill(); err != nil {
-				return Record{}, err
+				return err
 			}
 			continue
 		}
 		rec.Line = s.Line + strings.Count(rec.Before, "\n")
 		s.Line, s.InList = rec.Line+strings.Count(rec.Source[:rec.End], "\n"), inList
 		if rec.Source == "" && !inList {
-			return rec, io.EOF
+			return io.EOF
 		}
 		if err == nil {
 			rec.Source, s.buffer, s.separate = rec.Source[:rec.End], rec.Source[rec.End:], inList
 		}
-		return rec, err
+		return err
 	}
 }
 
@@ -99,7 +101,12 @@ func (s *Stream) fill() error {
 	defer chunks.Put(b)
 	b.Reset()
 	_, err := io.CopyN(b, s.r, int64(max(64<<10, min(3*len(s.buffer), maxRecord-len(s.buffer)))))
-	if s.buffer += b.String(); errors.Is(err, io.EOF) {
+	var joined strings.Builder
+	joined.Grow(len(s.buffer) + b.Len())
+	joined.WriteString(s.buffer)
+	joined.Write(b.Bytes())
+	// Old items would keep old buffers alive.
+	if s.buffer, s.parser = joined.String(), (parser{}); errors.Is(err, io.EOF) {
 		s.ended, err = true, nil
 	}
 	return err

@@ -101,7 +101,8 @@ func openInput(name string, r io.Reader) (*input, error) {
 		in.format = formatByContent(name, text.Decode(start))
 	}
 	in.Reader, in.start = buffered, string(start[:min(len(start), 3)])
-	if in.format != eventFormat {
+	// Text with no byte order mark is UTF-8 already.
+	if in.format != eventFormat && string(text.Decode([]byte(in.start))) != in.start {
 		in.Reader = text.Reader(buffered)
 	}
 	return in, nil

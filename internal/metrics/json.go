@@ -1,10 +1,10 @@
 package metrics
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,12 +25,13 @@ type jsonRecord struct {
 func jsonRecords(in *input, columns []string, visit func(*jsonRecord) error) (rest jsonscan.Record, err error) {
 	stream, rec := jsonscan.NewStream(in), jsonRecord{part: map[string]string{}}
 	for rec.oneOfMany = extension(in.path) != ".json"; ; rec.oneOfMany = true {
-		rec.Record, err = stream.Next()
+		err = stream.Next(&rec.Record)
 		oneLine := func() bool { return !strings.Contains(strings.TrimRight(rec.Source, "\x00"), "\n") }
 		switch {
+		case err == nil:
 		case errors.Is(err, io.EOF), errors.Is(err, jsonscan.ErrCut) && rec.oneOfMany && !stream.InList && oneLine():
 			return rec.Record, nil
-		case err != nil:
+		default:
 			return rest, invalid(in.path, stream.Line, "line %d is not valid JSON: %v", stream.Line, err).
 				Remedied("Restore the file from where the run wrote it or, if it mixes JSON with other text, read it with extract.")
 		}
@@ -67,12 +68,10 @@ func lookup(v *jsonscan.Value, path string) *jsonscan.Value {
 }
 
 func scanJSON(in *input, columns []string, visit func(*record) error) error {
-	var fields []field
+	u := unfolder{path: in.path, rec: record{read: readJSON}, visit: visit}
 	rest, err := jsonRecords(in, columns, func(top *jsonRecord) error {
-		u := unfolder{path: in.path, rec: record{line: top.Line, part: top.part, fields: fields[:0]}, visit: visit}
-		err := u.record(&top.Value, "", top.oneOfMany)
-		fields = u.rec.fields
-		return err
+		u.rec.line, u.rec.part, u.nameBytes = top.Line, top.part, 0
+		return u.record(&top.Value, "", top.oneOfMany)
 	})
 	if err == nil && rest.Source != "" {
 		return visit(&record{line: rest.Line, cut: true})
@@ -98,17 +97,14 @@ type curve struct {
 
 func (u *unfolder) record(v *jsonscan.Value, prefix string, oneOfMany bool) error {
 	// Beside a step, a list is no curve: it holds a value for each class or head.
-	oneStep := oneOfMany && (v.Kind == jsonscan.List ||
-		slices.ContainsFunc(v.Items, func(m jsonscan.Value) bool {
-			return m.Kind == jsonscan.Number && stepRank(m.Key) > 0 && m.Key != "steps"
-		}))
+	oneStep := oneOfMany && (v.Kind == jsonscan.List || hasStep(v))
 	u.rec.fields = u.rec.fields[:0]
 	curves := u.flatten(v, prefix, oneStep, nil)
 	if u.nameBytes > 256<<20 {
 		return invalid(u.path, u.rec.line, "the dotted keys of one record take more than 256 MiB").Remedied("Log shorter keys.")
 	}
-	if step := v.Get("step"); prefix != "" && step != nil {
-		u.rec.fields = append(u.rec.fields, jsonField("step", step))
+	if prefix != "" && v.Get("step") != nil {
+		u.add("step", cmp.Or(scalar(v.Get("step")), v.Get("step")))
 	}
 	if err := u.visit(&u.rec); err != nil || len(curves) == 0 {
 		return err
@@ -131,11 +127,24 @@ func (u *unfolder) record(v *jsonscan.Value, prefix string, oneOfMany bool) erro
 	return u.points(numbers)
 }
 
+func hasStep(v *jsonscan.Value) bool {
+	for i := range v.Items {
+		if m := &v.Items[i]; m.Kind == jsonscan.Number && stepRank(m.Key) > 0 && m.Key != "steps" {
+			return true
+		}
+	}
+	return false
+}
+
 // scalar returns v, or the number that jsonpickle wrapped in it, or nil.
 func scalar(v *jsonscan.Value) *jsonscan.Value {
 	if v.Kind < jsonscan.List {
 		return v
 	}
+	return unpickled(v)
+}
+
+func unpickled(v *jsonscan.Value) *jsonscan.Value {
 	if inner := v.Get("value"); inner != nil && inner.Kind == jsonscan.Number && v.Get("py/object") != nil {
 		return inner
 	}
@@ -149,6 +158,18 @@ func dotted(prefix, key string) string {
 	return prefix + "." + key
 }
 
+// dotted is the function [dotted] for the next field. Records tend to have the
+// same keys, so the name that was in its place before saves making a new one.
+func (u *unfolder) dotted(prefix, key string) string {
+	if fields := u.rec.fields; len(fields) < cap(fields) {
+		old, dot := fields[:len(fields)+1][len(fields)].name, len(prefix)
+		if end := dot + 1 + len(key); end <= len(old) && old[dot] == '.' && old[dot+1:end] == key && old[:dot] == prefix {
+			return old[:end]
+		}
+	}
+	return dotted(prefix, key)
+}
+
 func isList(v *jsonscan.Value, length int) bool {
 	return v != nil && v.Kind == jsonscan.List && len(v.Items) == length
 }
@@ -159,25 +180,27 @@ func (u *unfolder) flatten(v *jsonscan.Value, name string, oneStep bool, curves 
 		return nil
 	}
 	if s := scalar(v); s != nil {
-		if name == "" {
-			name = "value"
-		}
-		u.rec.fields = append(u.rec.fields, jsonField(name, s))
+		u.add(cmp.Or(name, "value"), s)
 		return curves
 	}
 	if v.Kind == jsonscan.List && !oneStep && len(v.Items) > 0 {
 		return append(curves, curve{name: name, values: v})
 	}
 	// Sacred keeps each metric as steps, timestamps and values.
-	if values := v.Get("values"); name != "" && values != nil && len(values.Items) > 0 && values.Kind == jsonscan.List && isList(v.Get("steps"), len(values.Items)) {
-		return append(curves, curve{name, values, v.Get("steps")})
+	if name != "" {
+		if values := v.Get("values"); values != nil && len(values.Items) > 0 && values.Kind == jsonscan.List && isList(v.Get("steps"), len(values.Items)) {
+			return append(curves, curve{name, values, v.Get("steps")})
+		}
 	}
 	for i := range v.Items {
 		key := v.Items[i].Key
 		if v.Kind == jsonscan.List {
 			key = strconv.Itoa(i)
 		}
-		curves = u.flatten(&v.Items[i], dotted(name, key), oneStep, curves)
+		if name != "" {
+			key = u.dotted(name, key)
+		}
+		curves = u.flatten(&v.Items[i], key, oneStep, curves)
 	}
 	return curves
 }
@@ -206,7 +229,7 @@ func (u *unfolder) points(curves []curve) error {
 		for i := range group[0].values.Items {
 			u.rec.fields = u.rec.fields[:0]
 			for _, c := range group {
-				u.rec.fields = append(u.rec.fields, jsonField(c.name, &c.values.Items[i]))
+				u.add(c.name, cmp.Or(scalar(&c.values.Items[i]), &c.values.Items[i]))
 			}
 			if err := u.visit(&u.rec); err != nil {
 				return err
@@ -216,22 +239,24 @@ func (u *unfolder) points(curves []curve) error {
 	return nil
 }
 
-func jsonField(name string, v *jsonscan.Value) field {
-	if s := scalar(v); s != nil {
-		v = s
-	}
-	f := field{name: name, text: v.Text, number: true}
+// add adds a field, which is read only if someone asks for it.
+func (u *unfolder) add(name string, v *jsonscan.Value) {
+	f := u.rec.add()
+	f.name, f.text, f.kind = name, v.Text, v.Kind
+}
+
+func readJSON(f *field) {
+	f.value, f.number = 0, true
 	switch {
-	case v.Kind == jsonscan.Null:
+	case f.kind == jsonscan.Null:
 		f.value = math.NaN()
-	case v.Kind == jsonscan.Bool && v.Text == "true":
+	case f.kind == jsonscan.Bool && f.text == "true":
 		f.value = 1
-	case v.Kind == jsonscan.Number:
-		f.value, _ = strconv.ParseFloat(v.Text, 64) // one out of range is infinite
-	case v.Kind != jsonscan.Bool:
+	case f.kind == jsonscan.Number:
+		f.value, _ = strconv.ParseFloat(f.text, 64) // one out of range is infinite
+	case f.kind != jsonscan.Bool:
 		// Some loggers quote their numbers, but "none" is a word.
-		f.value, f.number = sheet.Float(v.Text)
-		f.number = f.number && (f.value == f.value || strings.EqualFold(v.Text, "nan"))
+		f.value, f.number = sheet.Float(f.text)
+		f.number = f.number && (f.value == f.value || strings.EqualFold(f.text, "nan"))
 	}
-	return f
 }

@@ -179,9 +179,12 @@ func (l *Loader) gather(src Source, names []string, endsOnly bool) (*gathering, 
 type gathering struct {
 	path  string
 	names []string
-	// endsOnly keeps just the first and the last point of each series.
+	// endsOnly keeps just the first step and the last value of each series.
 	endsOnly bool
 	runs     map[string]*run
+	// last is the run of the last record, and lastPart its key.
+	last     *run
+	lastPart string
 }
 
 type run struct {
@@ -200,7 +203,10 @@ type metric struct {
 }
 
 func (g *gathering) add(part string, rec *record) error {
-	r := g.runs[part]
+	r := g.last
+	if r == nil || part != g.lastPart {
+		r = g.runs[part]
+	}
 	if r == nil {
 		if len(g.runs) == maxParts {
 			return tooManyParts(g.path)
@@ -208,14 +214,17 @@ func (g *gathering) add(part string, rec *record) error {
 		r = &run{metrics: map[string]*metric{}}
 		g.runs[part] = r
 	}
+	g.last, g.lastPart = r, part
 	if len(rec.fields) == 0 || r.err != nil {
 		return nil //nolint:nilerr // one run's fault spoils no other
 	}
-	step, stepped := stepOf(rec.fields)
-	for _, f := range rec.fields {
-		if len(g.names) > 0 && !slices.Contains(g.names, f.name) {
+	var step float64
+	var stepped, sought bool
+	for i := range rec.fields {
+		if len(g.names) > 0 && !slices.Contains(g.names, rec.fields[i].name) {
 			continue
 		}
+		f := rec.field(i)
 		m := r.metrics[f.name]
 		if m == nil {
 			if len(r.metrics) == maxMetrics {
@@ -223,6 +232,10 @@ func (g *gathering) add(part string, rec *record) error {
 			}
 			m = &metric{}
 			r.metrics[strings.Clone(f.name)] = m
+		}
+		if !sought && (!g.endsOnly || m.count == 0) {
+			step, stepped = rec.step()
+			sought = true
 		}
 		if r.err == nil {
 			r.err = g.addPoint(m, f, step, stepped, r.records)
@@ -232,7 +245,7 @@ func (g *gathering) add(part string, rec *record) error {
 	return nil
 }
 
-func (g *gathering) addPoint(m *metric, f field, step float64, stepped bool, index int) error {
+func (g *gathering) addPoint(m *metric, f *field, step float64, stepped bool, index int) error {
 	if m.unclear == nil {
 		m.unclear = f.unclear
 	}
@@ -241,15 +254,17 @@ func (g *gathering) addPoint(m *metric, f field, step float64, stepped bool, ind
 	if m.numeric = m.numeric || f.number; m.unclear != nil && (m.numeric || len(g.names) > 0) {
 		return m.unclear
 	}
+	value := f.value
 	if !f.number {
-		f.value = math.NaN() // A word among numbers, such as "diverged".
+		value = math.NaN() // A word among numbers, such as "diverged".
 	}
 	if !stepped {
 		step = float64(m.count)
 	}
-	if m.count++; g.endsOnly && m.count > 2 {
-		m.Series = Series{m.Steps[:1], m.Values[:1], m.Index[:1]}
+	if m.count++; g.endsOnly && m.count > 1 {
+		m.Values[0] = value
+		return nil
 	}
-	m.Steps, m.Values, m.Index = append(m.Steps, step), append(m.Values, f.value), append(m.Index, index)
+	m.Steps, m.Values, m.Index = append(m.Steps, step), append(m.Values, value), append(m.Index, index)
 	return nil
 }

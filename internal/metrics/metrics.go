@@ -14,7 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/artifact/artifact/internal/ahead"
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/jsonscan"
 	"github.com/artifact/artifact/internal/sheet"
 )
 
@@ -57,7 +59,8 @@ func Scan(src Source, r io.Reader, each func(Record) error) error {
 			return nil
 		}
 		out := Record{Line: rec.line, Cut: rec.cut, Values: map[string]float64{}, Text: map[string]string{}}
-		for _, f := range rec.fields {
+		for i := range rec.fields {
+			f := rec.field(i)
 			if f.number {
 				out.Values[f.name] = f.value
 			}
@@ -74,15 +77,36 @@ func Scan(src Source, r io.Reader, each func(Record) error) error {
 
 // A record is valid only until the function that was given it returns.
 type record struct {
-	line   int
+	line int
+	// fields have their names and text. For their numbers, call [record.field].
 	fields []field
+	// read works out a field's number. It is nil if the fields come with theirs.
+	read func(*field)
 	// part names the run that the record belongs to, if the file is split.
 	part map[string]string
 	cut  bool
 }
 
+// add returns a new field, in which the caller sets all that read needs.
+func (r *record) add() *field {
+	if len(r.fields) == cap(r.fields) {
+		r.fields = slices.Grow(r.fields, 8)
+	}
+	r.fields = r.fields[:len(r.fields)+1]
+	return &r.fields[len(r.fields)-1]
+}
+
+// field returns the ith field with its number. Most fields of a log are never asked for.
+func (r *record) field(i int) *field {
+	if r.read != nil {
+		r.read(&r.fields[i])
+	}
+	return &r.fields[i]
+}
+
 type field struct {
 	name, text string
+	kind       jsonscan.Kind // in JSON only
 	value      float64
 	number     bool
 	// unclear says why text that looks like a number was not read as one.
@@ -93,19 +117,28 @@ func numberField(name string, value float64) field {
 	return field{name: name, value: value, number: true}
 }
 
-// stepRank says how surely a name is the step, from 1 down; 0 is not at all.
-func stepRank(name string) int {
-	return 1 + slices.IndexFunc([]string{
-		"step", "global_step", "_step", "trainer/global_step", "current_steps", "steps", "iteration", "iter", "training_iteration",
-		"timestep", "timesteps", "time/total_timesteps", "frame", "xs", "update", "round", "epoch", "episode",
-	}, func(s string) bool { return len(s) == len(name) && strings.EqualFold(s, name) })
+var stepNames = [...]string{
+	"step", "global_step", "_step", "trainer/global_step", "current_steps", "steps", "iteration", "iter", "training_iteration",
+	"timestep", "timesteps", "time/total_timesteps", "frame", "xs", "update", "round", "epoch", "episode",
 }
 
-func stepOf(fields []field) (step float64, ok bool) {
+// stepRank says how surely a name is the step, from 1 down; 0 is not at all.
+func stepRank(name string) int {
+	for i, s := range &stepNames {
+		if len(s) == len(name) && s[0]|0x20 == name[0]|0x20 && strings.EqualFold(s, name) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (r *record) step() (step float64, ok bool) {
 	best := 0
-	for _, f := range fields {
-		if rank := stepRank(f.name); rank > 0 && f.number && f.value == f.value && (best == 0 || rank < best) {
-			step, best = f.value, rank
+	for i := 0; i < len(r.fields) && best != 1; i++ {
+		if rank := stepRank(r.fields[i].name); rank > 0 && (best == 0 || rank < best) {
+			if f := r.field(i); f.number && f.value == f.value {
+				step, best = f.value, rank
+			}
 		}
 	}
 	return step, best > 0
@@ -113,7 +146,9 @@ func stepOf(fields []field) (step float64, ok bool) {
 
 // scan reads a file in its format. Records of every part reach visit.
 func scan(src Source, r io.Reader, visit func(*record) error) error {
-	in, err := openInput(src.Path, r)
+	early := ahead.NewReader(r)
+	defer early.Stop()
+	in, err := openInput(src.Path, early)
 	if err != nil {
 		return err
 	}

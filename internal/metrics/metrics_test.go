@@ -255,8 +255,9 @@ func lastOfLongLog(tb testing.TB, path, head, line string, lines int) uint64 {
 
 func TestLastHoldsNoLogInMemory(t *testing.T) {
 	for path, line := range map[string]string{"m.csv": "0.5,1\n", "m.jsonl": `{"acc": 0.5, "b": 1}` + "\n"} {
-		head := map[string]string{"m.csv": "acc,b\n"}[path]
-		if short, long := lastOfLongLog(t, path, head, line, 50_000), lastOfLongLog(t, path, head, line, 300_000); long > short+1<<20 {
+		head, line := map[string]string{"m.csv": "acc,b\n"}[path], strings.Repeat(" ", 40)+line
+		// Only the long one is read ahead, which takes two blocks.
+		if short, long := lastOfLongLog(t, path, head, line, 50_000), lastOfLongLog(t, path, head, line, 300_000); long > short+3<<20 {
 			t.Errorf("%s: the heap grew from %d to %d bytes", path, short, long)
 		}
 	}

@@ -54,7 +54,7 @@ func (t *table) rows(visit func(sheet.Row, *record) error) error {
 			current = nil
 		} else {
 			rec.line = row.Line
-			rec.cut = strings.TrimRight(row.Text, "\r\n") == row.Text && strings.Count(row.Text, string(rune(t.Separator))) < len(t.Header)-1
+			rec.cut = chomp(row.Text) == row.Text && strings.Count(row.Text, string(rune(t.Separator))) < len(t.Header)-1
 			for name, i := range t.columns {
 				rec.part[name] = row.Cells[i]
 			}
@@ -75,21 +75,23 @@ func scanTable(in *input, columns []string, visit func(*record) error) error {
 			Remedied("Add a header, or read the file with extract.")
 	}
 	twice := repeated(t.Header)
+	read := func(f *field) {
+		if t.read(f); twice[f.name] {
+			f.number = false
+			f.unclear = invalid(t.path, t.HeaderLine, "two columns are named %q", f.name).Remedied("Rename one.")
+		}
+	}
 	return t.rows(func(row sheet.Row, rec *record) error {
 		if rec == nil {
 			return nil
 		}
-		rec.fields = rec.fields[:0]
+		rec.fields, rec.read = rec.fields[:0], read
 		for i, cell := range row.Cells {
 			if cell == "" || t.Header[i] == "" || rec.cut {
 				continue
 			}
-			f := t.field(t.Header[i], cell)
-			if twice[f.name] {
-				f.number = false
-				f.unclear = invalid(t.path, t.HeaderLine, "two columns are named %q", f.name).Remedied("Rename one.")
-			}
-			rec.fields = append(rec.fields, f)
+			f := rec.add()
+			f.name, f.text = t.Header[i], cell
 		}
 		return visit(rec)
 	})
@@ -103,11 +105,10 @@ func repeated(names []string) map[string]bool {
 	return again
 }
 
-func (t *table) field(name, cell string) field {
-	value, err := t.Number(cell)
-	f := field{name: name, text: cell, value: value, number: err == nil}
+func (t *table) read(f *field) {
+	value, err := t.Number(f.text)
+	f.value, f.number, f.unclear = value, err == nil, nil
 	if err != nil && !errors.Is(err, sheet.ErrText) {
 		f.unclear = fault(t.path, 0, err)
 	}
-	return f
 }

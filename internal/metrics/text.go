@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,12 @@ func (in *input) lines(visit func(n int, line string) error) error {
 	return nil
 }
 
-func chomp(line string) string { return strings.TrimRight(line, "\r\n") }
+func chomp(line string) string {
+	for line != "" && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+		line = line[:len(line)-1]
+	}
+	return line
+}
 
 // partLines visits each line with the run that it belongs to. That is nil above
 // the first run, and for an empty pattern.
@@ -68,6 +74,8 @@ const patternRemedy = "Correct it. Patterns are in RE2 syntax, which has no look
 type extractor struct {
 	name    string
 	pattern *regexp.Regexp
+	// needs is text that every match holds, which is far quicker to look for.
+	needs string
 	// above is how many lines before the current one the pattern spans.
 	above int
 }
@@ -82,10 +90,26 @@ func newExtractors(path string, extract map[string]string) (all []extractor, abo
 			return nil, 0, invalid(path, 0, "the pattern for %q has %d groups", name, pattern.NumSubexp()).
 				Remedied("Put one group round the number, and write any other as (?:…).")
 		}
-		e := extractor{name, pattern, min(strings.Count(extract[name], `\n`)+strings.Count(extract[name], "\n"), 8)}
+		e := extractor{name, pattern, literalIn(pattern), min(strings.Count(extract[name], `\n`)+strings.Count(extract[name], "\n"), 8)}
 		all, above = append(all, e), max(above, e.above)
 	}
 	return all, above, nil
+}
+
+// literalIn returns the longest text that a pattern spells out at its top level.
+func literalIn(pattern *regexp.Regexp) (longest string) {
+	parsed, err := syntax.Parse(pattern.String(), syntax.Perl)
+	if err != nil || parsed.Op != syntax.OpConcat {
+		return ""
+	}
+	for _, part := range parsed.Sub {
+		// U+FFFD also matches any byte that is not UTF-8.
+		s := string(part.Rune)
+		if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(s) > len(longest) && !strings.Contains(s, "\ufffd") {
+			longest = s
+		}
+	}
+	return longest
 }
 
 // find returns the group of the first match among the latest lines.
@@ -93,8 +117,11 @@ func (e extractor) find(recent []string) (string, bool) {
 	if len(recent) <= e.above {
 		return "", false
 	}
-	window := recent[len(recent)-1-e.above:]
-	m := e.pattern.FindStringSubmatch(strings.Join(window, "\n"))
+	window := strings.Join(recent[len(recent)-1-e.above:], "\n")
+	if !strings.Contains(window, e.needs) {
+		return "", false
+	}
+	m := e.pattern.FindStringSubmatch(window)
 	if m == nil {
 		return "", false
 	}
