@@ -128,7 +128,7 @@ func (d *draft) build(ctx context.Context, dir string) error {
 		return err
 	}
 	store.Facts.Masked = d.masker.masked()
-	d.Findings = slices.Concat(d.Findings, d.findings, d.seen.findings(f), secretNames(files.Listing))
+	d.Findings = slices.Concat(d.Findings, d.findings, d.seen.findings(f), secretNames(files.Listing), unscanned(files.Listing))
 	_ = d.cache.Save() // without a cache the next check is only slower
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // Version changes whenever the same bytes could give other hits.
-const Version = "secrets-3"
+const Version = "secrets-4"
 
 // MaxHits is how many secrets of one file are reported.
 const MaxHits = 100

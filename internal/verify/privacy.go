@@ -25,6 +25,10 @@ func privacyChecks() []*Check {
 		Summary: "No masked password is part of a commit whose id is published.",
 		Remedy:  "Change the password, or pack with --anonymous, which holds no commit id.",
 	}, {
+		Code: "secret-unscanned", Severity: finding.Warning, Local: true,
+		Summary: "No packed file is an archive that the scan for secrets cannot look into.",
+		Remedy:  "Look through it yourself. Or unpack it, keep it as .tar.gz, or name it under omit in artifact.yaml.",
+	}, {
 		Code: "allow-unused", Severity: finding.Warning, Local: true,
 		Summary: "Each entry under allow waives one finding, and gives a reason.",
 		Remedy:  "Write it as `PATH:LINE: REASON`, with the place that the finding shows, or remove it.",
