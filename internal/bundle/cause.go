@@ -68,6 +68,15 @@ func notOnWindows(name string) bool {
 	return strings.ContainsAny(name, `<>:"|?*`) || strings.Contains(name+"/", "./") || strings.Contains(name+"/", " /")
 }
 
+// damagedEntry explains data that is not as its headers say. Apple's archiver records only the low 32 bits of a size.
+func damagedEntry(m *member) finding.Finding {
+	f := finding.New("file-changed", m.name, "is damaged inside the ZIP: its data does not have the size and checksum that the ZIP records")
+	if f.Remedy = downloadAgain; m.method == methodDeflate && m.size < 1<<32 && m.packed >= (m.size+1<<32)/maxRatio {
+		f.Remedy += " But if the file is over 4 GiB and macOS made the ZIP, unpack it with Archive Utility, and name the artifact's folder instead."
+	}
+	return f
+}
+
 // noSums explains the lack of SHA256SUMS among the given files.
 func noSums(names []string) error {
 	if slices.Contains(names, "artifact.yaml") {

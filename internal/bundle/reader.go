@@ -247,7 +247,7 @@ func (r *Reader) readAll(m *member) ([]byte, error) {
 }
 
 // match fills in r.listed and returns the other members. A name matches in any
-// Unicode form, since macOS decomposes accents.
+// Unicode form, since macOS decomposes accents, and in any code page of Windows.
 func (r *Reader) match(members []member) (unlisted []*member) {
 	r.listed = make([]*member, len(r.Listing))
 	next := 0
@@ -265,6 +265,11 @@ func (r *Reader) match(members []member) (unlisted []*member) {
 	missing := map[string]int{}
 	for i, m := range r.listed {
 		if m == nil {
+			if r.zip != nil && len(unlisted) > 0 {
+				for _, spelling := range localSpellings(r.Listing[i].Path) {
+					missing[spelling] = i
+				}
+			}
 			missing[norm.NFC.String(r.Listing[i].Path)] = i
 		}
 	}
@@ -288,7 +293,7 @@ func isClutter(base string) bool {
 	case "__macosx", ".ds_store", "thumbs.db", "desktop.ini":
 		return true
 	}
-	return strings.HasPrefix(base, "._") || safefile.IsTemp(base)
+	return strings.HasPrefix(base, "._") || strings.HasSuffix(base, ":Zone.Identifier") || safefile.IsTemp(base)
 }
 
 func (r *Reader) openMember(m *member) (io.ReadCloser, error) {

@@ -9,8 +9,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
-
-	"github.com/artifact/artifact/internal/finding"
 )
 
 // An inflater is a decompressor with its input buffer.
@@ -61,8 +59,7 @@ func (r *entryReader) Read(p []byte) (int, error) {
 	case diskFault:
 		r.err = err
 	case err != nil || r.left == 0 && !r.endsWell():
-		n, r.err = 0, finding.New("file-changed", r.member.name, "is damaged inside the ZIP: its data does not have the size and checksum that the ZIP records").
-			Remedied(downloadAgain)
+		n, r.err = 0, damagedEntry(r.member)
 	case r.left == 0:
 		r.err = io.EOF
 	}
