@@ -55,7 +55,7 @@ func (r *Reader) Check(ctx context.Context, progress func(int64)) ([]finding.Fin
 	for _, name := range r.Attestations {
 		members = append(members, r.unsummed[name])
 	}
-	outcomes := append(r.outcomes, make([]outcome, len(r.Attestations))...)
+	outcomes := slices.Concat(r.outcomes, make([]outcome, len(r.Attestations)))
 	if err := r.hash(ctx, members, outcomes, progress); err != nil {
 		return nil, err
 	}
