@@ -22,7 +22,7 @@ var layers = []string{
 	"manifest",
 	"tree config sheet sandbox datameta recode progress",
 	"finding",
-	"schemas glob jsonscan rlevel safefile shani stats text wrap",
+	"schemas ahead glob jsonscan rlevel safefile shani stats text wrap",
 }
 
 func TestLayers(t *testing.T) {
