@@ -49,6 +49,14 @@ type reading struct {
 
 func newLogs() *Logs { return &Logs{byRun: map[*runs.Run]*runLog{}} }
 
+type memoKey struct{}
+
+// ReadingOnce returns a context under which the last values of a long log are
+// read once, however many analyses meet the same bytes under the same name.
+func ReadingOnce(ctx context.Context) context.Context {
+	return context.WithValue(ctx, memoKey{}, new(metrics.Memo))
+}
+
 // ReadLogs reads one metric of some runs, as tables and claims do.
 func ReadLogs(ctx context.Context, files *project.Files, of []*runs.Run, m project.Metric) (*Logs, error) {
 	l := newLogs()
@@ -88,6 +96,9 @@ type request struct {
 
 func (l *Logs) read(ctx context.Context, files *project.Files) error {
 	l.loader = metrics.NewLoader(files.Open)
+	if memo, ok := ctx.Value(memoKey{}).(*metrics.Memo); ok {
+		l.loader.Share(memo, files.Listing)
+	}
 	requests := map[string]*request{}
 	for r, log := range l.byRun {
 		if requests[r.File()] == nil {

@@ -45,6 +45,7 @@ func Cell(ctx context.Context, s *survey.Survey, name, row, column string) (Answ
 	if err != nil {
 		return nil, err
 	}
+	ctx = analysis.ReadingOnce(ctx)
 	r, err := judge(ctx, s)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/artifact/artifact/internal/analysis"
 	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/rlevel"
@@ -68,6 +69,7 @@ func (d *artifactDiff) Outcome() Verdict { return d.Verdict }
 
 // Artifacts compares two artifacts, either of which may be a project. The names are for the reader.
 func Artifacts(ctx context.Context, names [2]string, a, b *survey.Survey) (Diff, error) {
+	ctx = analysis.ReadingOnce(ctx)
 	var results [2]*result.Result
 	var refs [2]artifactRef
 	for i, s := range []*survey.Survey{a, b} {
@@ -129,10 +131,10 @@ func (d *artifactDiff) compareRuns(p *pairing) {
 	for _, pair := range p.pairs {
 		a, b := pair[0], pair[1]
 		c := changedRun{A: refer(a), B: refer(b), Changes: d.runChanges(a, b)}
-		switch printA, printB := p.sides[0].fingerprint(a), p.sides[1].fingerprint(b); {
-		case printA != printB:
+		switch {
+		case !p.sameMetricsFiles(a, b) && p.sides[0].fingerprint(a) != p.sides[1].fingerprint(b):
 			c.Metrics = p.metricChanges(a, b)
-		case printA == "" && a.Usable() && logs(a) != logs(b):
+		case a.Usable() && logs(a) != logs(b) && !p.sides[0].hasMetrics(a):
 			d.Runs.Uncompared, d.Numbers = append(d.Runs.Uncompared, c.A), d.Numbers.and(Unknown)
 		}
 		if c.Changes != nil || c.Metrics != nil {

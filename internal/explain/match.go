@@ -2,8 +2,12 @@ package explain
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"hash"
 	"maps"
+	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -48,11 +52,45 @@ func (s *side) fingerprint(r *runs.Run) string {
 	if series, err := s.loader.Load(r.Metrics); err == nil && len(series) > 0 {
 		h := sha256.New()
 		for _, name := range slices.Sorted(maps.Keys(series)) {
-			fmt.Fprintf(h, "%q %v %v\n", name, series[name].Steps, series[name].Values)
+			fmt.Fprintf(h, "%q %d\n", name, len(series[name].Values))
+			writeNumbers(h, series[name].Steps)
+			writeNumbers(h, series[name].Values)
 		}
 		s.prints[r] = string(h.Sum(nil))
 	}
 	return s.prints[r]
+}
+
+// writeNumbers writes the bits of each number, with one form for every NaN.
+func writeNumbers(h hash.Hash, numbers []float64) {
+	var bits []byte
+	for some := range slices.Chunk(numbers, 512) {
+		bits = bits[:0]
+		for _, v := range some {
+			if math.IsNaN(v) {
+				v = math.NaN()
+			}
+			bits = binary.LittleEndian.AppendUint64(bits, math.Float64bits(v))
+		}
+		h.Write(bits)
+	}
+}
+
+// hasMetrics reports whether a run has a fingerprint, without holding its series to find out.
+func (s *side) hasMetrics(r *runs.Run) bool {
+	if own, ok := s.prints[r]; ok {
+		return own != ""
+	}
+	return len(s.last(r)) > 0
+}
+
+// sameMetricsFiles reports whether two runs read the same bytes in the same way, and so need not be read to be compared.
+func (p *pairing) sameMetricsFiles(a, b *runs.Run) bool {
+	return slices.EqualFunc(a.Metrics, b.Metrics, func(x, y metrics.Source) bool {
+		first, found := p.sides[0].Files.Listing.Find(x.Path)
+		second, _ := p.sides[1].Files.Listing.Find(y.Path)
+		return found && first.Digest == second.Digest && reflect.DeepEqual(x, y)
+	})
 }
 
 // metricChanges lists the last values in which two runs differ or, with none, the first earlier value of each metric that does.

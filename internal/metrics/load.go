@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/tree"
 )
 
 // maxMetrics is the most metrics that one run may have.
@@ -46,6 +47,8 @@ type Loader struct {
 	mu       sync.Mutex
 	shared   map[string]func() (*gathering, error)
 	cutShort map[string]int // the line, by path
+	memo     *Memo
+	listing  tree.Listing
 }
 
 // NewLoader returns a loader that opens files with open.
@@ -127,18 +130,29 @@ func (s Series) joined(more Series, offset int) Series {
 	return s
 }
 
+// requestKey is equal for two requests that one reading of a file answers.
+func requestKey(src Source, names []string, endsOnly bool) string {
+	key, _ := json.Marshal([]any{src.Path, src.Extract, src.split(), src.Part == nil, names, endsOnly})
+	return string(key)
+}
+
 func (l *Loader) run(src Source, names []string, endsOnly bool) (*run, error) {
-	read := sync.OnceValues(func() (*gathering, error) { return l.gather(src, names, endsOnly) })
+	read := sync.OnceValues(func() (*gathering, error) { return l.recall(src, names, endsOnly) })
 	if src.Part != nil {
-		key, _ := json.Marshal([]any{src.Path, src.Extract, src.split(), names, endsOnly})
+		key := requestKey(src, names, endsOnly)
 		l.mu.Lock()
-		if l.shared[string(key)] == nil {
-			l.shared[string(key)] = read
+		if l.shared[key] == nil {
+			l.shared[key] = read
 		}
-		read = l.shared[string(key)]
+		read = l.shared[key]
 		l.mu.Unlock()
 	}
 	g, err := read()
+	if g != nil && g.cut {
+		l.mu.Lock()
+		l.cutShort[src.Path] = g.cutLine
+		l.mu.Unlock()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -163,9 +177,7 @@ func (l *Loader) gather(src Source, names []string, endsOnly bool) (*gathering, 
 	var index partIndex
 	return g, scan(src, r, func(rec *record) error {
 		if rec.cut {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.cutShort[src.Path] = rec.line
+			g.cut, g.cutLine = true, rec.line
 			return nil
 		}
 		if src.Part == nil {
@@ -182,6 +194,9 @@ type gathering struct {
 	// endsOnly keeps just the first step and the last value of each series.
 	endsOnly bool
 	runs     map[string]*run
+	// cut says that the last record, on cutLine, was cut short.
+	cut     bool
+	cutLine int
 	// last is the run of the last record, and lastPart its key.
 	last     *run
 	lastPart string
