@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/artifact/artifact/internal/analysis"
 	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/pack"
 	"github.com/artifact/artifact/internal/progress"
@@ -26,6 +27,7 @@ const MappingFile = project.StateDir + "/anonymous/mapping.json"
 
 // Pack writes the artifact of a redacted copy of the project at dir, if all holds for both.
 func Pack(ctx context.Context, dir string, o pack.Options) (*result.Result, error) {
+	ctx = analysis.ReadingOnce(ctx)
 	original, err := pack.Examine(ctx, dir, o)
 	if err != nil {
 		return verify.Refusal(err, true)
@@ -35,6 +37,7 @@ func Pack(ctx context.Context, dir string, o pack.Options) (*result.Result, erro
 	if !original.Result.OK {
 		return original.Result, nil
 	}
+	original.Result.Detail = nil // it is large, and only the copy's is shown
 	ids, err := identify(ctx, original.Survey)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,9 @@ func (c *copier) search(ctx context.Context, sealed pack.Sealed) (found []findin
 			return err
 		}
 		defer in.Close()
-		err = c.redactor.Check(e.Path, task.Reader(interruptible{ctx, in}))
+		content, release := buffer(ctx, task.Reader(in))
+		defer release()
+		err = c.redactor.Check(e.Path, content)
 		if f, ok := errors.AsType[finding.Finding](err); ok {
 			mu.Lock()
 			defer mu.Unlock()

@@ -1,7 +1,6 @@
 package anonymous
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -47,6 +46,8 @@ type copier struct {
 	// attempts renames the attempt ids that derive from a path.
 	attempts *strings.Replacer
 
+	folders sync.Map // those made so far
+
 	mu       sync.Mutex
 	borrowed map[string]bool
 	refused  []finding.Finding
@@ -84,10 +85,20 @@ func makeCopy(ctx context.Context, original *pack.Original, ids []redact.Identif
 func onEach(ctx context.Context, files tree.Listing, do func(tree.Entry) error) error {
 	g, running := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
-	for _, e := range files {
-		if running.Err() == nil {
-			g.Go(func() error { return do(e) })
+	// Neighbours go to one worker, since two that write in one folder wait for each other.
+	for len(files) > 0 && running.Err() == nil {
+		n := 1
+		for size := files[0].Size; n < min(len(files), 256) && size < 1<<20; n++ {
+			size += files[n].Size
 		}
+		batch := files[:n]
+		files = files[n:]
+		g.Go(func() (err error) {
+			for i := 0; i < len(batch) && err == nil && running.Err() == nil; i++ {
+				err = do(batch[i])
+			}
+			return err
+		})
 	}
 	return errors.Join(g.Wait(), ctx.Err())
 }
@@ -105,7 +116,14 @@ func (c *copier) learnAttempts() {
 // place returns where a path of the copy lies, once its folder is there.
 func (c *copier) place(name string) (string, error) {
 	place := filepath.Join(c.dir, filepath.FromSlash(name))
-	return place, os.MkdirAll(filepath.Dir(place), 0o777)
+	if _, ok := c.folders.Load(filepath.Dir(place)); ok {
+		return place, nil
+	}
+	err := os.MkdirAll(filepath.Dir(place), 0o777)
+	if err == nil {
+		c.folders.Store(filepath.Dir(place), true)
+	}
+	return place, err
 }
 
 func (c *copier) copyFile(ctx context.Context, e tree.Entry) (digest.Digest, error) {
@@ -114,8 +132,9 @@ func (c *copier) copyFile(ctx context.Context, e tree.Entry) (digest.Digest, err
 	if err != nil {
 		return "", err
 	}
-	open := func() (io.ReadCloser, error) { return c.open(e.Path) }
-	if e.Size >= minBorrowed && runtime.GOOS != "windows" {
+	if e.Size >= minBorrowed && runtime.GOOS != "windows" && !isOwn(e.Path) {
+		// What comes out is held to the file's digest, so what goes in need not be hashed as well.
+		open := func() (io.ReadCloser, error) { return os.Open(c.Place(e.Path)) }
 		if sum, err := c.redact(ctx, e.Path, open, io.Discard); err != nil {
 			return "", err
 		} else if sum == e.Digest {
@@ -133,7 +152,7 @@ func (c *copier) copyFile(ctx context.Context, e tree.Entry) (digest.Digest, err
 	if err != nil {
 		return "", clash(e.Path, err)
 	}
-	sum, err := c.redact(ctx, e.Path, open, out)
+	sum, err := c.redact(ctx, e.Path, func() (io.ReadCloser, error) { return c.open(e.Path) }, out)
 	return sum, errors.Join(err, out.Close())
 }
 
@@ -144,9 +163,11 @@ func clash(name string, err error) error {
 	return err
 }
 
+func isOwn(name string) bool { return name == project.FileName || pack.IsRecord(name) }
+
 // open reads a file of the original, with the changes that only this tool's own files need.
 func (c *copier) open(name string) (io.ReadCloser, error) {
-	if name != project.FileName && !pack.IsRecord(name) {
+	if !isOwn(name) {
 		return c.Files.Open(name)
 	}
 	data, err := c.Files.Read(name)
@@ -164,7 +185,8 @@ func (c *copier) redact(ctx context.Context, name string, open func() (io.ReadCl
 		return "", err
 	}
 	defer in.Close()
-	buffered := bufio.NewReaderSize(interruptible{ctx, in}, 32<<10)
+	buffered, release := buffer(ctx, in)
+	defer release()
 	content := io.Reader(buffered)
 	if head := recode.Head(buffered); !recode.Binary(head) && !recode.Layered(head) {
 		content = &renamer{next: c.next, text: buffered}
@@ -177,19 +199,6 @@ func (c *copier) redact(ctx context.Context, name string, open func() (io.ReadCl
 		c.refused, err = append(c.refused, f), nil
 	}
 	return sum.Digest(), err
-}
-
-// interruptible lets Ctrl-C end the reading of a large file.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
 
 // linkReferences lets a rebuild of the copy read what the project holds by reference.

@@ -28,7 +28,7 @@ const maxDocument = 256 << 20
 // [finding.Finding] with the code identifier-in-binary. After any error, what
 // was written to dst is of no use.
 func (r *Redactor) File(path string, src io.Reader, dst io.Writer) error {
-	in := bufio.NewReader(src)
+	in := bufio.NewReaderSize(src, recode.Glance)
 	head, err := in.Peek(recode.Glance)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):

@@ -79,7 +79,7 @@ func (in inspector) file(src io.Reader) error {
 		return nil
 	}
 	source := &watched{Reader: src}
-	err := in.open(bufio.NewReader(source))
+	err := in.open(bufio.NewReaderSize(source, recode.Glance))
 	if source.err != nil {
 		return source.err
 	}

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"io"
 	"iter"
@@ -52,9 +53,10 @@ func newMatcher() *matcher {
 	return &matcher{words: map[uint16][]pattern{}, commits: map[[abbreviated]byte][]pattern{}, known: map[Identifier]bool{}}
 }
 
-func start(a, b, c byte) uint16 {
-	return uint16((uint32(a) | uint32(b)<<8 | uint32(c)<<16 | 0x202020) * 0x9e3779b1 >> 16)
-}
+func start(a, b, c byte) uint16 { return startOf(uint32(a) | uint32(b)<<8 | uint32(c)<<16) }
+
+// startOf hashes the low three bytes of a word, whatever their case.
+func startOf(word uint32) uint16 { return uint16((word&0xffffff | 0x202020) * 0x9e3779b1 >> 16) }
 
 func (m *matcher) add(p pattern) {
 	if len(p.text) > ahead/2 {
@@ -91,23 +93,34 @@ func (m *matcher) index() {
 }
 
 // skip returns the first place in b[i:to] where a pattern may start, or to.
-func (m *matcher) skip(b []byte, i, to int) (int, uint16) {
-	wanted := uint8(startsWord | startsCommit)
+func (m *matcher) skip(b []byte, from, to int) (int, uint16) {
+	i := from
 	for end := min(to, len(b)-2); i < end; i++ {
-		p := b[i : i+3 : i+3]
-		key := start(p[0], p[1], p[2])
-		if m.starts[key]&wanted != 0 {
-			return i, key
+		if i = m.leap(b, i, end); i == end {
+			break
 		}
-		wanted = startsWord | startsCommit
-		if isDigit(p[0]) && byteAt(b, i-2) != '%' { // an id may follow %20, but no other digit
-			wanted = startsWord
+		key := start(b[i], b[i+1], b[i+2])
+		// An id may follow %20, but no other digit.
+		if kind := m.starts[key]; kind&startsWord != 0 || kind != 0 && (i == from || !isDigit(b[i-1]) || byteAt(b, i-3) == '%') {
+			return i, key
 		}
 	}
 	if i < to && i+2 == len(b) {
 		return i, start(b[i], b[i+1], 0)
 	}
 	return to, 0
+}
+
+// leap passes over places before end where no pattern starts, four at a time. It may stop short.
+func (m *matcher) leap(b []byte, i, end int) int {
+	starts := &m.starts
+	for ; i+8 <= end; i += 4 {
+		w := binary.LittleEndian.Uint64(b[i : i+8])
+		if starts[startOf(uint32(w))]|starts[startOf(uint32(w>>8))]|starts[startOf(uint32(w>>16))]|starts[startOf(uint32(w>>24))] != 0 {
+			break
+		}
+	}
+	return i
 }
 
 // find yields the longest accepted match at each place in b[from:to].
