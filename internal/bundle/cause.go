@@ -3,12 +3,12 @@ package bundle
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/text"
 	"github.com/artifact/artifact/internal/tree"
 )
 
@@ -95,13 +95,13 @@ func noSums(names []string) error {
 
 // standIn names what transfers leave in place of a file, given its first bytes.
 func standIn(head []byte) (cause, remedy string) {
-	text := strings.ToLower(strings.TrimLeft(string(head), "\ufeff \t\r\n"))
+	start := strings.ToLower(strings.TrimLeft(string(head), "\ufeff \t\r\n"))
 	switch {
 	case len(head) == 0:
 		return "is empty: its download or copy was cut short", downloadAgain
-	case strings.HasPrefix(text, "version https://git-lfs."):
+	case strings.HasPrefix(start, "version https://git-lfs."):
 		return "is a Git LFS pointer in place of the content", "Run `git lfs pull` in the clone, or download the file itself."
-	case strings.HasPrefix(text, "<") && (strings.Contains(text, "<!doctype html") || strings.Contains(text, "<html")):
+	case strings.HasPrefix(start, "<") && (strings.Contains(start, "<!doctype html") || strings.Contains(start, "<html")):
 		return "is an HTML page in place of the content, such as a sign-in, preview or error page", "Download it again by its direct link."
 	}
 	return "", ""
@@ -176,19 +176,13 @@ func (r *Reader) changedFile(e tree.Entry, m *member) finding.Finding {
 func textDamage(in *bufio.Reader, e tree.Entry) (cause, remedy string) {
 	asLF, asCRLF := tree.NewHasher(), tree.NewHasher()
 	var last byte
-	for {
-		part, err := in.Peek(in.Size())
-		if err == nil {
-			part = bytes.TrimSuffix(part, []byte("\r")) // keep it with the LF that may follow
-		}
-		if len(part) == 0 {
-			break
-		}
-		lf := bytes.ReplaceAll(part, []byte("\r\n"), []byte("\n"))
+	err := text.WithLF(in, func(lf []byte) {
 		asLF.Write(lf)
 		asCRLF.Write(bytes.ReplaceAll(lf, []byte("\n"), []byte("\r\n")))
-		last = part[len(part)-1]
-		_, _ = io.CopyN(io.Discard, in, int64(len(part))) // buffered, so it cannot fail
+		last = lf[len(lf)-1]
+	})
+	if err != nil {
+		return "", ""
 	}
 	switch ext := strings.ToLower(path.Ext(e.Path)); {
 	case asLF.Digest() == e.Digest:

@@ -7,9 +7,7 @@ package pack
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/artifact/artifact/internal/bundle"
@@ -180,17 +178,9 @@ func (d *draft) readFiles(ctx context.Context, store *survey.Store) (*project.Fi
 	files.Listing.Sort()
 	files.Opener = func(name string) (io.ReadCloser, error) {
 		e, _ := files.Listing.Find(name)
-		return openVerified(d.files[name].Disk, e)
+		return tree.OpenVerified(d.files[name].Disk, e)
 	}
 	return files, nil
-}
-
-func openVerified(place string, e tree.Entry) (io.ReadCloser, error) {
-	file, err := os.Open(place)
-	if err != nil {
-		return nil, finding.New("file-unreadable", e.Path, "%v", errors.Unwrap(err))
-	}
-	return tree.Verified(file, e), nil
 }
 
 // readReferences hashes what is not packed. What is absent from an unpacked copy keeps the digest that it came with.

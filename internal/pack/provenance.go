@@ -30,7 +30,7 @@ func (d *draft) openProvenance(name string) (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(data)), nil
 	}
 	e, _ := d.Store.Files.Listing.Find(name)
-	return openVerified(d.onDisk[name], e)
+	return tree.OpenVerified(d.onDisk[name], e)
 }
 
 // SavedStore reads the provenance that `artifact unpack` left in a project. It is empty where there is none.
@@ -52,7 +52,7 @@ func SavedStore(ctx context.Context, dir string) (*survey.Store, error) {
 	}
 	store.Files.Opener = func(name string) (io.ReadCloser, error) {
 		e, _ := store.Files.Listing.Find(name)
-		return openVerified(filepath.Join(state, name), e)
+		return tree.OpenVerified(filepath.Join(state, name), e)
 	}
 	store.Files.Listing, err = tree.Hash(ctx, walked.Files, tree.Options{})
 	return store, err

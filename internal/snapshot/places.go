@@ -1,118 +1,17 @@
 package snapshot
 
 import (
-	"bytes"
-	"context"
-	"io"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/opencontainers/go-digest"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/runs"
-	"github.com/artifact/artifact/internal/source"
 	"github.com/artifact/artifact/internal/survey"
 	"github.com/artifact/artifact/internal/tree"
 )
-
-// A file is one of the project's files, packed or held by reference.
-type file struct {
-	tree.Entry
-	// portable is a digest that is the same in every checkout.
-	portable digest.Digest
-}
-
-// readFiles returns all the files that the survey saw, sorted.
-func readFiles(ctx context.Context, s *survey.Survey) ([]file, error) {
-	all := slices.Concat(s.Files.Listing, s.Unpacked)
-	for name, d := range s.Project.Data {
-		content, here := s.Store.Reference(manifest.DataReference, name)
-		if !here {
-			continue
-		}
-		inside, err := s.Inside(content)
-		if err != nil {
-			return nil, err
-		}
-		if !content.Folder {
-			inside = tree.Listing{{Digest: content.Digest}}
-		}
-		for _, e := range inside {
-			all = append(all, tree.Entry{Path: path.Join(d.Path, e.Path), Digest: e.Digest})
-		}
-	}
-	all.Sort()
-	all = slices.CompactFunc(all, func(a, b tree.Entry) bool { return a.Path == b.Path })
-	files := make([]file, len(all))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(runtime.GOMAXPROCS(0))
-	for i, e := range all {
-		g.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				files[i].Entry = e
-				files[i].portable, err = portable(s, e)
-			}
-			return err
-		})
-	}
-	return files, g.Wait()
-}
-
-const (
-	// maxConverted is the size above which a file's line ends are taken as they are.
-	maxConverted = 100 << 20
-	// sniffed is how far git looks for the zero byte that marks a binary file.
-	sniffed = 8000
-)
-
-// portable returns the digest of a text with LF for CRLF, of what an LFS pointer stands for, or else of the bytes.
-func portable(s *survey.Survey, e tree.Entry) (digest.Digest, error) {
-	open := s.Files.Open
-	if !s.Files.Has(e.Path) {
-		place := filepath.Join(s.Dir, e.Path)
-		info, err := os.Stat(place)
-		if err != nil {
-			return e.Digest, nil //nolint:nilerr // it lies outside the project, where git converts nothing
-		}
-		e.Size, open = info.Size(), func(string) (io.ReadCloser, error) { return os.Open(place) }
-	}
-	if e.Size > maxConverted {
-		return e.Digest, nil
-	}
-	in, err := open(e.Path)
-	if err != nil {
-		return "", err
-	}
-	defer in.Close()
-	var data bytes.Buffer
-	if _, err := data.ReadFrom(io.LimitReader(in, sniffed)); err != nil || bytes.IndexByte(data.Bytes(), 0) >= 0 {
-		return e.Digest, err
-	}
-	data.Grow(int(e.Size))
-	if _, err := data.ReadFrom(in); err != nil {
-		return "", err
-	}
-	if source.IsLFSPointer(data.Bytes()) {
-		_, rest, _ := strings.Cut(data.String(), "\noid ")
-		if oid := digest.Digest(strings.TrimSpace(strings.SplitN(rest, "\n", 2)[0])); oid.Validate() == nil {
-			return oid, nil
-		}
-	}
-	if !bytes.Contains(data.Bytes(), []byte("\r\n")) {
-		return e.Digest, nil
-	}
-	return tree.Sum(withLF(data.Bytes())), nil
-}
-
-func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
 
 // places holds places by their paths.
 type places map[string]*Place

@@ -41,6 +41,24 @@ func (r *Reader) Open(name string) (io.ReadCloser, int64, error) {
 	if err != nil {
 		return nil, 0, unreadable(name, err)
 	}
+	return whole(h, name)
+}
+
+// OpenVerified is [Verified] for the file at disk.
+func OpenVerified(disk string, e Entry) (io.ReadCloser, error) {
+	h, err := openHandle(disk)
+	if err != nil {
+		return nil, unreadable(e.Path, err)
+	}
+	f, _, err := whole(h, e.Path)
+	if err != nil {
+		return nil, err
+	}
+	return Verified(f, e), nil
+}
+
+// whole reads as much as a file holds now.
+func whole(h handle, name string) (io.ReadCloser, int64, error) {
 	size, err := h.Seek(0, io.SeekEnd)
 	if err != nil {
 		h.Close()
