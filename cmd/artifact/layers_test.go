@@ -1,38 +1,38 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/artifact/artifact/internal/testenv"
 )
 
-// layers lists the packages from the top down. Each imports only from rows below its own.
-var layers = []string{
-	"cmd/artifact schemagen testenv",
-	"anonymous snapshot",
-	"pack adopt record export explain",
-	"render",
-	"verify",
-	"rebuild analysis attest refs",
-	"survey",
-	"runs disk redact",
-	"project machine runid result tracker bundle remote install slurm secrets scores",
-	"lock source metrics compare",
-	"manifest",
-	"tree config sheet sandbox datameta recode progress",
-	"finding",
-	"schemas ahead glob jsonscan rlevel safefile shani stats text wrap",
+// layers returns the first column of the table of packages in docs/architecture.md, from the top down.
+func layers(t *testing.T) (rows [][]string) {
+	_, table, _ := strings.Cut(string(testenv.Must(os.ReadFile("../../docs/architecture.md"))), "| Packages |")
+	table, _, _ = strings.Cut(table, "\n\n")
+	for line := range strings.Lines(table) {
+		if names, ok := strings.CutPrefix(line, "| `"); ok {
+			names, _, _ = strings.Cut(names, "|")
+			rows = append(rows, strings.Fields(strings.ReplaceAll(names, "`", "")))
+		}
+	}
+	return rows
 }
 
+// Each package imports only from rows below its own.
 func TestLayers(t *testing.T) {
 	const module = "github.com/artifact/artifact/"
+	layers := layers(t)
 	row := func(path string) int {
 		name, _, _ := strings.Cut(strings.TrimPrefix(path, module+"internal/"), "/")
 		if !strings.HasPrefix(path, module+"internal/") {
 			name = strings.TrimPrefix(path, module)
 		}
-		i := slices.IndexFunc(layers, func(l string) bool { return slices.Contains(strings.Fields(l), name) })
+		i := slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, name) })
 		if i < 0 {
 			t.Errorf("%s is in no layer", name)
 		}
