@@ -17,7 +17,6 @@ import (
 
 	"github.com/artifact/artifact/internal/disk"
 	"github.com/artifact/artifact/internal/glob"
-	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/source"
 	"github.com/artifact/artifact/internal/tree"
@@ -107,7 +106,7 @@ func (s *scan) foreign(dir string) (bool, error) {
 	defer folder.Close()
 	names, err := folder.Readdirnames(-1)
 	has := func(name string) bool { return slices.Contains(names, name) }
-	return has("pyvenv.cfg") || has("conda-meta") || has("SHA256SUMS") && has(manifest.ManifestFile), err
+	return disk.IsEnvironment(has) || disk.IsArtifact(has), err
 }
 
 func (s *scan) listNames() {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/glob"
+	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/safefile"
 	"github.com/artifact/artifact/internal/tree"
@@ -166,3 +167,20 @@ func Cache(dir, purpose, tag string) *tree.Cache {
 
 // Unscanned is the purpose of the cache for data and checkpoints that are hashed and not inspected.
 const Unscanned = "digests"
+
+// IsEnvironment reports whether a folder is a virtual or conda environment, given a test for the names in it.
+func IsEnvironment(has func(name string) bool) bool { return has("pyvenv.cfg") || has("conda-meta") }
+
+// IsArtifact reports whether a folder is one that pack wrote. Sums and a manifest alone
+// do not tell, as a careful author keeps those beside data and results too.
+func IsArtifact(has func(name string) bool) bool {
+	return has("SHA256SUMS") && has(manifest.ManifestFile) && has(manifest.LockFile)
+}
+
+// In returns a test for the names in a folder on disk.
+func In(folder string) func(name string) bool {
+	return func(name string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	}
+}

@@ -226,8 +226,8 @@ func (p *plan) checkSubmodules() {
 // foreign reports whether a file or folder is an earlier artifact, or an environment with a name of its own.
 func (p *plan) foreign(name string, folder bool) bool {
 	if folder {
-		return p.exists(name+"/SHA256SUMS") && p.exists(name+"/"+manifest.ManifestFile) ||
-			p.exists(name+"/pyvenv.cfg") || p.exists(name+"/conda-meta")
+		has := disk.In(p.place(name))
+		return disk.IsArtifact(has) || disk.IsEnvironment(has)
 	}
 	if !strings.EqualFold(path.Ext(name), ".zip") {
 		return false

@@ -66,7 +66,7 @@ func (l *launch) sourceRule() func(string) bool {
 // generated reports whether a file lies in an artifact that pack wrote.
 func (l *launch) generated(name string) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if exists(l.place(dir+"/SHA256SUMS")) && exists(l.place(dir+"/"+manifest.LockFile)) {
+		if disk.IsArtifact(disk.In(l.place(dir))) {
 			return true
 		}
 	}
@@ -77,7 +77,7 @@ func (l *launch) generated(name string) bool {
 func (l *launch) captureTree(ctx context.Context) error {
 	notSource := l.project.NotSource()
 	walked, err := tree.Walk(l.root, ".", func(name string, folder bool) bool {
-		if folder && (exists(l.place(name+"/pyvenv.cfg")) || exists(l.place(name+"/conda-meta"))) {
+		if folder && disk.IsEnvironment(disk.In(l.place(name))) {
 			return true
 		}
 		return !folder && !source.IsSourceType(name) || disk.Litter(name) || source.IsClutter(name, folder) ||
