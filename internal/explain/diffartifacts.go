@@ -130,11 +130,8 @@ func (d *artifactDiff) compareRuns(p *pairing) {
 	d.Numbers = verdict(!slices.ContainsFunc(slices.Concat(p.left[0], p.left[1]), (*runs.Run).Usable))
 	for _, pair := range p.pairs {
 		a, b := pair[0], pair[1]
-		c := changedRun{A: refer(a), B: refer(b), Changes: d.runChanges(a, b)}
-		switch {
-		case !p.sameMetricsFiles(a, b) && p.sides[0].fingerprint(a) != p.sides[1].fingerprint(b):
-			c.Metrics = p.metricChanges(a, b)
-		case a.Usable() && logs(a) != logs(b) && !p.sides[0].hasMetrics(a):
+		c := changedRun{A: refer(a), B: refer(b), Changes: d.runChanges(a, b), Metrics: p.metricChanges(a, b)}
+		if c.Metrics == nil && a.Usable() && logs(a) != logs(b) && !p.sides[0].hasMetrics(a) {
 			d.Runs.Uncompared, d.Numbers = append(d.Runs.Uncompared, c.A), d.Numbers.and(Unknown)
 		}
 		if c.Changes != nil || c.Metrics != nil {

@@ -94,9 +94,16 @@ func (p *pairing) sameMetricsFiles(a, b *runs.Run) bool {
 }
 
 // metricChanges lists the last values in which two runs differ or, with none, the first earlier value of each metric that does.
+// The cheap tests come first, since the others hold whole series in memory.
 func (p *pairing) metricChanges(a, b *runs.Run) []change {
+	if p.sameMetricsFiles(a, b) {
+		return nil
+	}
 	if last := changes(p.sides[0].last(a), p.sides[1].last(b)); last != nil {
 		return last
+	}
+	if p.sides[0].fingerprint(a) == p.sides[1].fingerprint(b) {
+		return nil
 	}
 	seriesA, _ := p.sides[0].loader.Load(a.Metrics) // what cannot be read is absent
 	seriesB, _ := p.sides[1].loader.Load(b.Metrics)
