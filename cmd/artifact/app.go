@@ -83,6 +83,9 @@ func (a *app) report(cmd *cobra.Command, r *result.Result, err error) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Flag("smoke") == nil {
+		r.Elsewhere = true
+	}
 	look := style()
 	if r.Author {
 		look.Folder = folderInRepository()

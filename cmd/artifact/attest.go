@@ -37,7 +37,7 @@ A signature shows who signed, not that they are independent.`,
 		Example: `  artifact attest paper.zip --key ~/.ssh/id_ed25519 --smoke -o receipt.json
   artifact attest paper.zip --key ~/.ssh/id_ed25519 --rerun 2 --replication ours.zip -o receipt.json
   artifact attest paper.zip --attach receipt.json`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.checkUsage(args); err != nil {
 				return err

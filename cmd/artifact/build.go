@@ -19,7 +19,7 @@ func buildCommand(a *app) *cobra.Command {
 		Use:   "build",
 		Short: "Make the tables and figures from the counted runs",
 		Long:  "Make each report in a scratch copy that holds only the counted runs, and write its outputs into the project.",
-		Args:  cobra.NoArgs,
+		Args:  arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := projectDir()
 			if err != nil {

@@ -23,7 +23,7 @@ func checkCommand(a *app) *cobra.Command {
 		Long:  "Run all checks on the project as it would be packed. This is the gate for CI. It changes none of your files.",
 		Example: `  artifact check --rebuild --require R2
   artifact check --from-snapshot --require R2`,
-		Args: cobra.NoArgs,
+		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var old *result.Result
 			if cmd.Flags().Changed("baseline") {

@@ -24,7 +24,7 @@ Differences are no failure, unless you ask with --exit-code. No code is run.`,
 		Example: `  artifact diff outputs/base/seed_0 outputs/ours/seed_0
   artifact diff anonymous.zip final.zip
   artifact diff paper.zip .`,
-		Args: cobra.RangeArgs(2, 3),
+		Args: arguments(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) == 3 {
 				if args, err = takeArtifact(&in, args); err != nil {

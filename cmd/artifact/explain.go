@@ -17,7 +17,7 @@ Where two things share a name, put run:, checkpoint:, report: or claim: before i
 		Example: `  artifact explain outputs/ours/seed_0
   artifact explain paper.zip table1 ours accuracy
   artifact explain run-missing`,
-		Args: cobra.RangeArgs(1, 4),
+		Args: arguments(1, 4),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(args) == 2 && !isArtifact(args[0]) {
 				return usagef("name one thing, or a cell as REPORT ROW COLUMN; %s is no artifact", args[0])

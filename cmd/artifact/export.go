@@ -26,7 +26,7 @@ func exportCommand(*app) *cobra.Command {
 		Long:  "Verify an artifact, and write it as one of these. Drafts say only what the artifact shows.\n",
 		Example: `  artifact export bagit paper.zip -o bag
   artifact export statement paper.zip --rebuild`,
-		Args: cobra.ExactArgs(2),
+		Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			i := slices.Index(cmd.ValidArgs, strings.ToLower(args[0]))
 			if i < 0 {

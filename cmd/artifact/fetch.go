@@ -36,7 +36,7 @@ func fetchCommand(a *app) *cobra.Command {
 The URIs are shown first. Nothing gets its name until its digest is right, and a download that stopped goes on where it was.`,
 		Example: `  artifact fetch paper.zip --list
   artifact unpack paper.zip work && artifact -C work fetch`,
-		Args: cobra.MaximumNArgs(1),
+		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := open(cmd.Context(), strings.Join(args, ""))
 			if err != nil {

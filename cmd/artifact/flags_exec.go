@@ -78,12 +78,12 @@ type clusterFlags struct {
 func execFlags(cmd *cobra.Command, o *verify.ExecOptions) {
 	f, c := cmd.Flags(), &clusterFlags{executor: "local"}
 	f.BoolVar(&o.Rebuild, "rebuild", false, "make the tables and figures again from the logs, and compare them")
-	f.BoolVar(&o.Probe, "probe", false, "also make them from changed logs, to show that they depend on the logs")
-	f.BoolVar(&o.Smoke, "smoke", false, "also run the smoke commands and the evaluator's tests")
-	f.Var(howMany{&o.Rerun}, "rerun", "also repeat `N` runs picked at random, or all, and compare their metrics")
-	f.StringVar(&o.Pick, "pick", "", "pick the same runs as the check that printed this `WORD`")
-	f.Var(howMany{&o.Jobs}, "jobs", "repeat `N` runs at a time (default 1, and all on Slurm)")
-	f.Var(choice[string]{&c.executor, []string{"local", "slurm"}}, "executor", "`WHERE` to repeat the runs: local, slurm")
+	f.BoolVar(&o.Probe, "probe", false, "rebuild, and make the tables from changed logs too, to show that they depend on the logs")
+	f.BoolVar(&o.Smoke, "smoke", false, "rebuild, and run the smoke commands and the evaluator's tests")
+	f.Var(howMany{&o.Rerun}, "rerun", "do all that --smoke does, rerun `N` runs picked at random (or all), and compare their metrics")
+	f.StringVar(&o.Pick, "pick", "", "rerun the same runs as the check that printed this `WORD`")
+	f.Var(howMany{&o.Jobs}, "jobs", "rerun `N` runs at a time (default 1, and all on Slurm)")
+	f.Var(choice[string]{&c.executor, []string{"local", "slurm"}}, "executor", "`WHERE` to rerun: local, slurm")
 	f.StringArrayVar(&c.sbatch, "sbatch", nil, "pass this `OPTION` to sbatch, as in --sbatch=--partition=gpu")
 	f.StringVar(&c.dir, "work-dir", "", "keep the Slurm job in this new `DIR`, which the nodes must share (default ./reruns-PICK)")
 	f.BoolVar(&o.Detach, "detach", false, "do not wait for the Slurm job")

@@ -20,7 +20,7 @@ func initCommand(a *app) *cobra.Command {
 		Long: "Find the runs, locks, data, tables and figures in this folder, and write artifact.yaml and a model card to fill in. " +
 			"Guesses are left as comments. It runs nothing and writes over nothing.",
 		Example: "  artifact init && artifact pack -o paper.zip",
-		Args:    cobra.NoArgs,
+		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := workingDir()
 			if err != nil {
@@ -71,5 +71,9 @@ func printDraft(w io.Writer, d *adopt.Draft) {
 		}
 		fmt.Fprintf(w, "\n! %s\n  %s\n", text.Printable(n.Message), text.Printable(n.Remedy))
 	}
-	fmt.Fprintf(w, "\nRead artifact.yaml: confirm the grid, and uncomment the guesses that are true. Then run\n  %s\n", d.Next)
+	grid := ""
+	if len(d.Runs) > 0 {
+		grid = "confirm the grid, and "
+	}
+	fmt.Fprintf(w, "\nRead artifact.yaml: %suncomment the guesses that are true. Then run\n  %s\n", grid, d.Next)
 }

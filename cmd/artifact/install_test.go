@@ -61,7 +61,7 @@ func TestReleaseFiles(t *testing.T) {
 	installStep(t, t.TempDir(), `git clone -q "$URL" .; "$GORELEASER" check`, "URL="+committedTree(t), "GORELEASER="+goreleaser)
 	dir := t.TempDir()
 	installStep(t, ".", `go run -tags manual . manual "$DIR"; bash -n "$DIR/completions/artifact.bash"`, "DIR="+dir, "CGO_ENABLED=0")
-	for _, cmd := range commands(new(app)) {
+	for _, cmd := range rootCommand(new(app)).Commands() {
 		page, err := os.ReadFile(filepath.Join(dir, "man", "artifact-"+cmd.Name()+".1"))
 		if cmd.IsAvailableCommand() && !strings.Contains(string(page), ".SH SYNOPSIS") {
 			t.Errorf("%s has no man page: %v", cmd.Name(), err)

@@ -22,7 +22,7 @@ The compute totals are of all the runs listed, failed ones included.`,
 		Example: `  artifact ls --uncounted
   artifact ls paper.zip --where method=ours --path 'outputs/**'
   artifact ls --totals --format json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.Join(args, "")
 			if isFolder(name) && !isArtifact(name) {

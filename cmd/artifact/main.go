@@ -138,7 +138,8 @@ Exit codes: 0 all holds; 1 something is wrong; 2 wrong usage; 3 something could 
 		},
 	}
 	root.PersistentFlags().StringVarP(&dir, "directory", "C", ".", "run as if started in `DIR`")
-	root.AddCommand(commands(a)...)
+	root.SetFlagErrorFunc(flagError)
+	addCommands(root, a)
 	root.AddCommand(releaseCommands()...)
 	return root
 }

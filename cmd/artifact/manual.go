@@ -16,7 +16,7 @@ import (
 // the program. The build tag keeps its Markdown renderer out of that program.
 func releaseCommands() []*cobra.Command {
 	return []*cobra.Command{{
-		Use: "manual DIR", Short: "Write man pages and completions", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: "manual DIR", Short: "Write man pages and completions", Hidden: true, Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return writeManual(cmd.Root(), args[0]) },
 	}}
 }

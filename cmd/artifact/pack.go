@@ -26,7 +26,7 @@ func packCommand(a *app) *cobra.Command {
 		Long: `Check the project, rebuild its tables from the counted runs, and write OUT: a ZIP if it ends in .zip, else a folder.
 Unless all holds, nothing is written. The same files always give the same ID and the same ZIP.`,
 		Example: "  artifact pack -o paper.zip\n  artifact pack -o submission.zip --anonymous --max-size 100MB",
-		Args:    cobra.NoArgs,
+		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := projectDir()
 			if err != nil {

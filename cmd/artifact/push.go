@@ -17,7 +17,7 @@ func pushCommand(a *app) *cobra.Command {
 		Short: "Upload the data and checkpoints that have s3:// URIs",
 		Long: `Upload the project's data and checkpoints to their s3:// URIs, with your AWS keys.
 An object that is there already is kept: it is skipped if it is the same, and an error if it is not.`,
-		Args: cobra.NoArgs,
+		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := open(cmd.Context(), "")
 			if err != nil {

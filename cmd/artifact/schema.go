@@ -25,7 +25,7 @@ func schemaCommand(a *app) *cobra.Command {
 		Use:       "schema [NAME]",
 		Short:     "Print a JSON schema, or list them",
 		Example:   "  artifact schema project > artifact.schema.json",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      arguments(0, 1),
 		ValidArgs: schemas.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := cmd.OutOrStdout()

@@ -20,7 +20,7 @@ func snapshotCommand(a *app) *cobra.Command {
 Commit it: in a clone that lacks the ignored logs, the data and the old commits,
 check --from-snapshot takes its word for those, and checks the rest.`,
 		Example: "  artifact snapshot && git add " + project.SnapshotName,
-		Args:    cobra.NoArgs,
+		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := projectDir()
 			if err != nil {

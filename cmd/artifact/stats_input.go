@@ -48,7 +48,7 @@ func (a *app) analysis(cmd *cobra.Command, roles []string, analyse analyser) *co
 		cmd.Flags().StringVar(&metric, "metric", "", "with no FILE, use the last value of the metric `NAME` in the project's counted runs")
 	}
 	columnFlags(cmd, roles, in.Columns)
-	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Args = arguments(0, 1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
 		case len(args) == 1 && metric != "":

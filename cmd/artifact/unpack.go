@@ -13,7 +13,7 @@ func unpackCommand(a *app) *cobra.Command {
 		Short: "Write a verified working copy, in the author's own layout",
 		Long: `Verify an artifact, and write its files to the new folder DIR as they lay in the author's project.
 The copy can be checked and packed again. No code runs.`,
-		Args: cobra.ExactArgs(2),
+		Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			s, err := open(ctx, args[0])

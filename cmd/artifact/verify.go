@@ -24,7 +24,7 @@ None of the author's code runs unless you ask, and then only in a sandbox.
 		Example: `  artifact verify paper.zip
   artifact verify paper.zip --smoke --require R2
   artifact verify paper.zip --receipt receipt.json --trust allowed_signers --require R4`,
-		Args: cobra.ExactArgs(1),
+		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("trust") {
 				if o.Trust, err = attest.ReadSigners(trust); err != nil {

@@ -64,6 +64,9 @@ func (s *study) writeRuns(p *page) {
 		if len(s.Data) > 0 {
 			p.line("# data: %s", bracketed(s.Data))
 		}
+	} else if len(s.groups) == 0 {
+		p.indent = ""
+		p.line("\n# For runs made under `artifact run`, name their files, as in `record: {config: config.yaml, seed: seed, ignore: [output_dir], metrics: metrics.jsonl}`.")
 	}
 }
 

@@ -85,7 +85,7 @@ func folderRoot(dir string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isClutter(e.Name()) })
+		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return tolerated(e.Name()) || e.Name() == ".git" })
 		names := make([]string, len(entries))
 		for i, e := range entries {
 			names[i] = e.Name()
@@ -94,6 +94,11 @@ func folderRoot(dir string) (string, error) {
 			return dir, nil
 		}
 		if len(entries) != 1 || !entries[0].IsDir() {
+			for _, name := range names {
+				if _, err := os.Lstat(filepath.Join(dir, name, sumsName)); err == nil && !slices.Contains(names, "artifact.yaml") {
+					return "", invalidSums("is not there, but the folder %q has one, and may be the artifact", name).Remedied("Name that folder instead.")
+				}
+			}
 			return "", noSums(names)
 		}
 		dir = filepath.Join(dir, names[0])

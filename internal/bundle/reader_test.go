@@ -83,6 +83,9 @@ func TestOrdinaryHandlingIsNotDamage(t *testing.T) {
 			wantIntact(t, testenv.Write(t, t.TempDir(), handled), id, files)
 		})
 	}
+	t.Run("unzipped in a git repository", func(t *testing.T) {
+		wantIntact(t, testenv.Write(t, t.TempDir(), with(with(top, ".git/HEAD", "x"), ".gitattributes", "* -text")), id, files)
+	})
 	unicodePath := func(w *zip.Writer) {
 		field := append(append32([]byte{1}, crc32.ChecksumIEEE([]byte("src/caf\xe9.py"))), "src/café.py"...)
 		h := &zip.FileHeader{Name: "src/caf\xe9.py", Extra: append(append16(nil, unicodePathExtra, uint16(len(field))), field...)}

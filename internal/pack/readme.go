@@ -21,7 +21,8 @@ Check it and rebuild its tables, from this folder:
 
 ` + "`artifact unpack . ../work`" + ` gives a working copy in the author's own layout.
 
-Without that tool, ` + "`sh reproduce.sh`" + ` does the same with no sandbox. ` + "`sha256sum -c SHA256SUMS`" + ` checks the files, and
+Without that tool, ` + "`sh reproduce.sh`" + ` runs the tables' scripts, with no sandbox, and checks nothing about the runs.
+` + "`sha256sum -c SHA256SUMS`" + ` checks the files, and
 ` + "`sha256sum SHA256SUMS`" + ` prints the artifact's ID. report.html shows the results as the author's own check saw them.
 
 | Path | Holds |

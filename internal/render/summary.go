@@ -46,7 +46,7 @@ const dot = " · "
 // summary returns a row for each link of the chain. A list in a row stops after a few items.
 func summary(r *result.Result, few int) []row {
 	if !r.Files.Intact {
-		return []row{{bad, "Files", "could not be taken as they are, so nothing else was checked"}}
+		return []row{{bad, "Files", "have the errors above, so nothing else was checked"}}
 	}
 	logs := recalled(r, "", rlevel.R1)
 	rows := slices.Concat([]row{
@@ -54,6 +54,17 @@ func summary(r *result.Result, few int) []row {
 		claimsRow(r, few).hearsay(logs), probeRow(r, few), smokeRow(r, few), rerunRow(r, few), sandboxRow(r),
 	}, receiptRows(r, few), []row{snapshotRow(r, few)})
 	return slices.DeleteFunc(rows, func(x row) bool { return x.text == "" })
+}
+
+// hint says how to ask for what was not checked.
+func hint(r *result.Result, flag string) string {
+	switch {
+	case !r.Elsewhere:
+		return " (add " + flag + ")"
+	case r.Author:
+		return " (use artifact check " + flag + ")"
+	}
+	return " (use artifact verify " + flag + ")"
 }
 
 func hasError(r *result.Result, codes ...string) bool {
@@ -190,7 +201,7 @@ func tablesRow(r *result.Result, few int) row {
 		if one.mark >= unknown {
 			words += " (" + text.Some(by[one], few) + ")"
 		} else if one.mark == skipped && blockedBy(r, "not-rebuilt") && !recalled(r, "", rlevel.R1) {
-			words += " (add --rebuild)"
+			words += hint(r, "--rebuild")
 		}
 		x.mark, parts = max(x.mark, one.mark), append(parts, words)
 	}

@@ -34,8 +34,10 @@ func outcomesRow(label string, by map[mark][]string, passed, failed string, few 
 }
 
 func smokeRow(r *result.Result, few int) row {
-	if len(r.Smoke) == 0 && blockedBy(r, "smoke-not-run") {
-		return row{skipped, "Smoke", "not run (add --smoke)"}
+	if len(r.Smoke) == 0 && blockedBy(r, "smoke-missing") {
+		return row{skipped, "Smoke", "no command"}
+	} else if len(r.Smoke) == 0 && blockedBy(r, "smoke-not-run") {
+		return row{skipped, "Smoke", "not run" + hint(r, "--smoke")}
 	}
 	by := map[mark][]string{}
 	for _, s := range r.Smoke {
@@ -55,7 +57,7 @@ func probeRow(r *result.Result, few int) row {
 func rerunRow(r *result.Result, few int) row {
 	again := r.Rerun
 	if again == nil && blockedBy(r, "not-rerun") && rlevel.R2.Below(r.Level.Supported) {
-		return row{skipped, "Reruns", "none (add --rerun N)"}
+		return row{skipped, "Reruns", "none" + hint(r, "--rerun N")}
 	} else if again == nil {
 		return row{}
 	}

@@ -44,6 +44,8 @@ type Result struct {
 	Exit int `json:"-"`
 	// Author says that a project was checked, so that the supported level is the one that counts.
 	Author bool `json:"-"`
+	// Elsewhere says that the command has no flags to run more: those are check's, or verify's.
+	Elsewhere bool `json:"-"`
 	// Obstacles holds the gaps of every level, where Findings stops at the next one.
 	Obstacles []finding.Finding `json:"-"`
 	// Detail is nil for an artifact that could not be read.

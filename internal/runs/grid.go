@@ -205,6 +205,16 @@ func (c *Cell) String() string {
 	return strings.Join(pairs, ",")
 }
 
+// Place is the same for the cells of different grids that have the same keys and values, in any order.
+func (c *Cell) Place() string {
+	pairs := slices.Clone(c.grid.distinct)
+	for i, v := range c.Values {
+		pairs = append(pairs, c.grid.Keys[i]+"="+config.Key(v))
+	}
+	slices.Sort(pairs)
+	return strings.Join(pairs, "\x00")
+}
+
 // maxNeighbours bounds the search for a run to learn a path from.
 const maxNeighbours = 20
 

@@ -9,6 +9,7 @@ import (
 	"github.com/artifact/artifact/internal/compare"
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/manifest"
+	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/rlevel"
 	"github.com/artifact/artifact/internal/runs"
@@ -75,6 +76,13 @@ func (e *Evidence) describeRuns(r *result.Result) {
 }
 
 func (e *Evidence) describeGrids(r *result.Result) {
+	// Grids may overlap, and a run that several ask for is expected once.
+	type place struct {
+		group  *project.Group
+		values string
+		want   int
+	}
+	seen := map[place]bool{}
 	for _, g := range e.Ledger.Grids {
 		grid := result.Grid{Keys: g.Keys}
 		for _, c := range g.Cells {
@@ -82,11 +90,16 @@ func (e *Evidence) describeGrids(r *result.Result) {
 			for _, v := range c.Values {
 				cell.Values = append(cell.Values, config.Text(v))
 			}
+			grid.Cells = append(grid.Cells, cell)
+			at := place{g.Group, c.Place(), c.Want}
+			if seen[at] {
+				continue
+			}
+			seen[at] = true
 			for _, reason := range c.Absent {
 				r.Runs.Excluded[reason]++
 			}
 			r.Runs.Expected, r.Runs.Missing = r.Runs.Expected+cell.Want, r.Runs.Missing+cell.Missing
-			grid.Cells = append(grid.Cells, cell)
 		}
 		r.Detail.Grids = append(r.Detail.Grids, grid)
 	}

@@ -198,7 +198,9 @@ func faultHole(p *Pass, h hole) {
 	if h.Path == "" {
 		f.Path, f.Line = project.FileName, h.grid.Line
 	}
-	if key := unknownKey(p, h.grid); key != "" {
+	if g := h.grid.Group; g != nil && (g.Kind == manifest.Pilot || g.Kind == manifest.Debug) {
+		f.Message, f.Remedy = fmt.Sprintf("%s runs fill no grid, and this group has one", g.Kind), "Take expect out of this group in artifact.yaml."
+	} else if key := unknownKey(p, h.grid); key != "" {
 		f.Message, f.Remedy = "no run has a value for "+key, "Write the key as the config spells it, with dots for nested keys, or capture it in the glob as {"+key+"}."
 	} else if dashedRange().MatchString(h.String()) {
 		f.Remedy = "Write a range with two dots, as in 0..4."
