@@ -27,6 +27,10 @@ func (l *Lock) json(content string) error {
 	return nil
 }
 
+// onlyPython matches markers that ask about nothing but Python's version. Pipenv gives
+// them to nearly every package, and they hold, since it resolves for one Python.
+var onlyPython = pattern(`^(?:[\s()]|and|or|python_(?:full_)?version\s*(?:[<>=!~]+|not in|in)\s*(?:'[^']*'|"[^"]*"))*$`)
+
 func (l *Lock) pipenv(doc table) {
 	l.Format, l.Fix = "pipenv", "pipenv lock"
 	requires := doc.table("_meta").table("requires")
@@ -38,13 +42,16 @@ func (l *Lock) pipenv(doc table) {
 		for _, name := range doc.table(category).keys() {
 			p := doc.table(category).table(name)
 			e := l.resolved(name, p.text("version"), len(p.list("hashes")) > 0)
-			e.optional = category != "default" || p["markers"] != nil
+			e.optional = category != "default" || !onlyPython().MatchString(p.text("markers"))
 			e.fromSpecifier(p.text("version"))
 			if p["ref"] != nil || p["git"] != nil {
 				e.atCommit(p.text("ref"))
+				l.clonedFrom(&e, p.text("git"))
 			} else if file := p.text("file"); file != "" && !e.exact() {
 				e.at.Why = ""
 				e.fromLocation(file)
+			} else {
+				e.downloadedFrom(file)
 			}
 			if l.from(&e, cmp.Or(p.text("path"), p.text("file"))) {
 				l.entries = append(l.entries, e)

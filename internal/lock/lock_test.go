@@ -26,12 +26,17 @@ const (
 	pdmLock = `package = [{name = "a", version = "1", dependencies = ["six>=1", "colorama; os_name == 'nt'"]},
   {name = "a", version = "1", extras = ["x"], dependencies = ["a==1"]}, {name = "six", version = "1"}, {name = "colorama", version = "0.4"}]
 metadata = {lock_version = "4.4"}`
-	uvLock = uvHead + "[[package]]\nname = \"numpy\"\nversion = \"2.1.0\"\nwheels = [{ hash = \"sha256:" + sha64 + "\" }]\n"
+	pipfile = `{"_meta": {}, "default": {"a": {"version": "==1", `
+	poetry  = "[metadata]\n[[package]]\nname = \"a\"\nversion = \"1\"\n"
+	needsA  = "\n[[package]]\nname = \"b\"\nversion = \"1\"\ndependencies.a = "
+	julia   = "manifest_format = \"2.1\"\n[registries.General]\nuuid = \"1\"\n[[deps.A]]\nversion = \"1.0.0\"\ngit-tree-sha1 = \"" + sha40 + "\"\n"
+	uvLock  = uvHead + "[[package]]\nname = \"numpy\"\nversion = \"2.1.0\"\nwheels = [{ hash = \"sha256:" + sha64 + "\" }]\n"
 )
 
 // others are the files that the locks under test may bring in.
 var others = map[string]string{
 	"base.txt": "numpy==2.1.0\n-r lock\n", "pins.txt": "numpy==2.1.0\nscipy==1.14.0\n",
+	"loose.txt": "tqdm\n", "nested.txt": "-r loose.txt\n",
 	"bare/.python-version": "3.12.7\n", "short/.python-version": "3.12\n", "binder/runtime.txt": "python-3.9.20",
 }
 
@@ -161,6 +166,39 @@ var grades = []struct {
 	{`{"R": {}, "Packages": {"a": {"Version": "1", "Source": "xgit", "RemoteRef": "main"}}}`, manifest.Loose, ""},
 	{`{"R": {}, "Packages": {"a": {"Version": "1", "Source": "/home/me/a_1.tar.gz"}}}`, manifest.Loose, ""},
 	{image + "RUN pip install -i https://me:hunter2@example.org torch", manifest.Loose, "torch=*"},
+	{"numpy==2.1.0\n--pre -f https://example.org -r loose.txt", manifest.Loose, "tqdm=*"},
+	{"--requirem 'pins.txt' --pre\n--require-hashes\n--extra-index-url https://example.org", manifest.Pinned, "scipy=1.14.0"},
+	{"numpy==2.1.0\n--no-binary :all: --edit=git+https://example.org/a@main", manifest.Loose, ""},
+	{"numpy==2.1.0\n-c loose.txt", manifest.Pinned, "tqdm="},
+	{"numpy==2.1.0\n-c loose.txt\n-rloose.txt", manifest.Loose, "tqdm=*"},
+	{"numpy==2.1.0\n-c nested.txt", manifest.Loose, "tqdm=*"},
+	{"numpy==2.\\\n1.0 -C setup-args=-Dblas=none \\\n  # --hash=x \\\nscipy==1.14.0", manifest.Pinned, "numpy=2.1.0"},
+	{"numpy==2.1.0+${FLAVOUR}", manifest.Loose, "numpy=*"},
+	{"numpy @ git+https://${TOKEN}@example.org/n@" + sha40, manifest.Hashed, ""},
+	{"rare==1.0\n# old==1.0 --hash=sha256:" + sha64, manifest.Direct, ""},
+	{"--no-require-hashes\nrare==1.0 --hash=sha256:" + sha64, manifest.Direct, ""},
+	{"numpy @ https://example.org/lab/numpy/archive/release-2.1.zip", manifest.Loose, ""},
+	{"numpy @ https://example.org/lab/numpy/-/archive/2.x/numpy-2.x.tar.gz", manifest.Loose, ""},
+	{"numpy @ https://example.org/lab/numpy/releases/download/v2.1/numpy-2.1.tar.gz", manifest.Pinned, "numpy=2.1"},
+	{pipfile + `"markers": "python_version >= '3.9' and python_version not in '3.0, 3.1'"}}}`, manifest.Pinned, "a=1"},
+	{pipfile + `"markers": "python_version >= '3.9' and platform_system == 'Linux'"}}}`, manifest.Pinned, "a=1 (if needed)"},
+	{pipfile + `"file": "https://example.org/main.zip"}}}`, manifest.Loose, ""},
+	{pipfile + `"file": "https://example.org/main.zip", "hashes": ["sha256:ab"]}}}`, manifest.Hashed, ""},
+	{pipfile + `"git": "file:///home/me/a", "ref": "` + sha40 + `"}}}`, manifest.Loose, "a=local path"},
+	{poetry + `source = {type = "url", url = "https://hunter2@example.org/main.zip"}`, manifest.Loose, "a=1"},
+	{poetry + `source = {type = "url", url = "https://example.org/a-1.0.tar.gz"}`, manifest.Pinned, "a=1"},
+	{poetry + `source = {type = "git", url = "git@example.org:lab/a", resolved_reference = "` + sha40 + `"}`, manifest.Hashed, ""},
+	{poetry + `source = {type = "git", url = "/home/me/a", resolved_reference = "` + sha40 + `"}`, manifest.Loose, "a=local path"},
+	{poetry + `groups = ["main", "dev"]` + "\nmarkers = {dev = \"os_name == 'nt'\"}", manifest.Pinned, "a=1"},
+	{poetry + `groups = ["main", "dev"]` + "\nmarkers = {main = \"os_name == 'nt'\"}", manifest.Pinned, "a=1 (if needed)"},
+	{poetry + `groups = ["main"]` + needsA + `{version = "*", optional = true}`, manifest.Pinned, "a=1"},
+	{poetry + needsA + `{version = "*", extras = ["x"]}`, manifest.Pinned, "a=1"},
+	{poetry + needsA + `{version = "*", markers = "os_name == 'nt'"}`, manifest.Pinned, "a=1 (if needed)"},
+	{julia + `repo-url = "git@example.org:lab/A.jl"`, manifest.Hashed, "julia:A=1.0.0"},
+	{julia + `repo-url = "vendor/A"`, manifest.Hashed, "julia:A=1.0.0"},
+	{julia + `repo-url = 'C:\Users\home\A'`, manifest.Loose, "julia:A=local path"},
+	{uvHead + "[[package]]\nname = \"numpy\"\nversion = \"2\"\nsource = { git = \"file:///home/me/n#" + sha40 + "\" }", manifest.Loose, "numpy=local path"},
+	{"lock-version = \"1.0\"\n[[packages]]\nname = \"a\"\nvcs = { path = \"../home\", commit-id = \"" + sha40 + "\" }", manifest.Loose, "a=local path"},
 }
 
 func TestGrades(t *testing.T) {

@@ -32,6 +32,22 @@ func (l *Lock) from(e *entry, location string) bool {
 	return true
 }
 
+// clonedFrom notes a package's repository. A commit is no pin if only the author can fetch it.
+func (l *Lock) clonedFrom(e *entry, repository string) {
+	if place, _, _ := strings.Cut(repository, "?"); onDisk(place) && !inProject(l.Path, place) {
+		e.version, e.at.Why = localPath, notAPin
+	}
+}
+
+// downloadedFrom notes a URL that a package was installed from directly. With no
+// digest it must fix the content by itself, whatever version was found there once.
+func (e *entry) downloadedFrom(location string) {
+	if direct := (entry{hashed: e.hashed}); !isLocal(location) {
+		direct.fromLocation(location)
+		e.at.Why = cmp.Or(e.at.Why, direct.at.Why)
+	}
+}
+
 // atCommit notes the revision of a package that comes from version control.
 func (e *entry) atCommit(revision string) {
 	m := commitID().FindStringSubmatch(revision)

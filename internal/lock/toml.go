@@ -92,6 +92,7 @@ func (l *Lock) uv(doc table, read reader) {
 		source := p.table("source")
 		if source["git"] != nil {
 			e.atCommit(source.text("git"))
+			l.clonedFrom(&e, source.text("git"))
 		}
 		if l.from(&e, cmp.Or(source.text("editable"), source.text("virtual"), source.text("directory"), source.text("path"))) {
 			l.entries = append(l.entries, e)
@@ -120,8 +121,12 @@ var leadingName = pattern(`^[\w.-]*`)
 // writes a table, and PDM a list of requirements.
 func dependencies(p table) map[string]bool {
 	always := map[string]bool{}
-	for name, constraint := range p.table("dependencies") {
-		_, plain := constraint.(string)
+	for name := range p.table("dependencies") {
+		// A list gives one constraint for each Python or platform, and need not cover them all.
+		_, plain := p.table("dependencies")[name].(string)
+		if d := p.table("dependencies").table(name); d != nil {
+			plain = d["markers"] == nil && d["python"] == nil && d["platform"] == nil && d["optional"] != true
+		}
 		always[Normalize(name)] = always[Normalize(name)] || plain
 	}
 	for _, item := range p.list("dependencies") {
@@ -141,29 +146,24 @@ func (l *Lock) poetry(doc table, read reader) {
 		l.Format, l.Fix = "pdm", "pdm lock"
 	}
 	needs, needed := map[string][]string{}, map[string]bool{}
+	var roots []string
 	for _, p := range doc.tables("package") {
 		name := p.text("name")
 		hashed := allHashed(append(p.tables("files"), metadata.table("files").tables(name)...))
 		e := l.resolved(name, p.text("version"), hashed || len(metadata.table("hashes").list(name)) > 0)
-		e.optional = p["optional"] == true || p["marker"] != nil || p["markers"] != nil || p["category"] == "dev" ||
-			p["groups"] != nil && !slices.ContainsFunc(p.list("groups"), func(g any) bool { return g == "main" || g == "default" })
+		e.optional = conditional(p)
+		if l.Format == "poetry" && p["groups"] != nil { // since Poetry 2, each package says when it is installed
+			roots = append(roots, e.name)
+		}
 		for dependency, always := range dependencies(p) {
 			if needed[dependency] = true; always && !e.optional {
 				needs[e.name] = append(needs[e.name], dependency)
 			}
 		}
-		source, location := p.table("source"), p.text("path")
-		switch kind := source.text("type"); {
-		case kind == "git" || p["git"] != nil:
-			e.atCommit(cmp.Or(source.text("resolved_reference"), source.text("reference"), p.text("revision")))
-		case kind == "directory" || kind == "file":
-			location = source.text("url")
-		}
-		if l.from(&e, location) {
+		if l.fromSource(&e, p) {
 			l.entries = append(l.entries, e)
 		}
 	}
-	var roots []string
 	for _, e := range l.entries {
 		if !needed[e.name] {
 			roots = append(roots, e.name)
@@ -173,6 +173,29 @@ func (l *Lock) poetry(doc table, read reader) {
 	if len(doc.list("package")) == 0 {
 		l.standardLibrary(read)
 	}
+}
+
+// conditional reports whether Poetry or PDM installs p only for some groups, extras or platforms.
+func conditional(p table) bool {
+	// Where the groups differ, Poetry's markers are a table of those groups that have any.
+	marked := p["marker"] != nil || p.text("markers") != "" || p.table("markers")["main"] != nil
+	return marked || p["optional"] == true || p["category"] == "dev" ||
+		p["groups"] != nil && !slices.ContainsFunc(p.list("groups"), func(g any) bool { return g == "main" || g == "default" })
+}
+
+// fromSource is [Lock.from] for a package of Poetry's or PDM's.
+func (l *Lock) fromSource(e *entry, p table) bool {
+	source := p.table("source")
+	switch kind, url := source.text("type"), source.text("url"); {
+	case kind == "git" || p["git"] != nil:
+		e.atCommit(cmp.Or(source.text("resolved_reference"), source.text("reference"), p.text("revision")))
+		l.clonedFrom(e, cmp.Or(url, p.text("git")))
+	case kind == "url" || p["url"] != nil:
+		e.downloadedFrom(cmp.Or(url, p.text("url")))
+	case kind == "directory" || kind == "file":
+		return l.from(e, url)
+	}
+	return l.from(e, p.text("path"))
 }
 
 func (l *Lock) pylock(doc table) {
@@ -185,6 +208,7 @@ func (l *Lock) pylock(doc table) {
 		archive := p.table("archive")
 		if p["vcs"] != nil {
 			e.atCommit(p.table("vcs").text("commit-id"))
+			l.clonedFrom(&e, cmp.Or(p.table("vcs").text("url"), p.table("vcs").text("path")))
 		} else if !e.exact() && archive.text("url") != "" && e.hashed {
 			e.version, e.at.Why = Source(archive.text("url"), ""), ""
 		}
@@ -203,6 +227,7 @@ func (l *Lock) julia(deps table, version string) {
 				continue // the standard library, which comes with Julia
 			}
 			e := l.resolved(name, cmp.Or(p.text("version"), p.text("git-tree-sha1")), p["git-tree-sha1"] != nil)
+			l.clonedFrom(&e, p.text("repo-url"))
 			if e.name = JuliaPrefix + name; l.from(&e, p.text("path")) {
 				l.entries = append(l.entries, e)
 			}

@@ -13,8 +13,10 @@ var (
 	urlDigest   = pattern(`[#&]sha(?:256|384|512)=[0-9a-f]{64}`)
 	urlName     = pattern(`[#&]egg=([A-Za-z0-9._-]+)`)
 	archiveName = pattern(`^([A-Za-z][A-Za-z0-9._-]*?)-(\d+\.[^-]*?)(?:-.*\.whl|\.tar\.gz|\.tar\.bz2|\.zip)$`)
-	urlSecrets  = pattern(`(://)[^/\s]*@|/t/[^/\s]+|\?[^\s#]*`)
-	diskPath    = pattern(`(^|[\s=@"'])(?:(?:\w+\+)?file:|/|~[/\\]|[A-Za-z]:[/\\]).*`)
+	// refArchive is a forge's archive of a branch or tag, which is made anew and may be named like a release.
+	refArchive = pattern(`/-/archive/|/archive/refs/|://[^/]+/[^/]+/[^/]+/(?:archive|get)/[^/]+$`)
+	urlSecrets = pattern(`(://)[^/\s]*@|/t/[^/\s]+|\?[^\s#]*`)
+	diskPath   = pattern(`(^|[\s=@"'])(?:(?:\w+\+)?file:|/|~[/\\]|[A-Za-z]:[/\\]).*`)
 )
 
 const (
@@ -46,6 +48,13 @@ func isLocal(location string) bool {
 	return strings.HasSuffix(scheme, "file") || !remote && !strings.HasPrefix(location, "git+")
 }
 
+// onDisk reports whether a repository's address is a path. One such as
+// git@host:name has no scheme either.
+func onDisk(repository string) bool {
+	scheme, _, _ := strings.Cut(repository, ":")
+	return strings.HasSuffix(scheme, "file") || repository != "" && (scheme == repository || len(scheme) == 1)
+}
+
 // inProject reports whether a path written in the lock at file stays inside the
 // project, whose source is packed with it.
 func inProject(file, location string) bool {
@@ -68,7 +77,7 @@ func (e *entry) fromLocation(location string) {
 		file = plain
 	}
 	name, version := strings.TrimSuffix(strings.Split(file, "@")[0], ".git"), ""
-	if m := archiveName().FindStringSubmatch(file); m != nil {
+	if m := archiveName().FindStringSubmatch(file); m != nil && !refArchive().MatchString(address) {
 		name, version = m[1], m[2]
 	} else if isLocal(location) || !strings.Contains(strings.TrimPrefix(address[strings.Index(address, ":")+1:], "//"), "/") {
 		name = "unnamed" // the last part may be the author's name, or a password
