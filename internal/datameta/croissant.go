@@ -71,13 +71,21 @@ func croissant(file string, data []byte) ([]Entry, error) {
 	return entries, nil
 }
 
-// dataset returns an entry for each file that is not inside another, or else one
-// for the whole.
+// licenseOf reads a licence by its address or, if that is no known one, by its name.
+func licenseOf(value any) string {
+	if named := license(field(value, "name")); ValidLicense(named) && !ValidLicense(license(plain(value))) {
+		return named
+	}
+	return license(plain(value))
+}
+
+// dataset returns an entry for each file that is not inside another, and one for
+// the whole. A lone file is the whole.
 func dataset(file string, node any) []Entry {
 	whole := Entry{Name: field(node, "name"), Source: source(field(node, "url")), File: file}
 	var licenses []string
 	for _, l := range values(node, "license") {
-		licenses = append(licenses, license(plain(l)))
+		licenses = append(licenses, licenseOf(l))
 	}
 	// Nothing says that a user may choose among several, so all of them bind.
 	whole.License = strings.Join(slices.DeleteFunc(licenses, func(l string) bool { return l == "" }), " AND ")
@@ -93,11 +101,9 @@ func dataset(file string, node any) []Entry {
 		e.Path, e.Source = local(file, location), cmp.Or(source(location), whole.Source)
 		entries = append(entries, e)
 	}
-	switch len(entries) {
-	case 0:
-		return []Entry{whole}
-	case 1:
+	if len(entries) == 1 {
 		entries[0].Name = cmp.Or(whole.Name, entries[0].Name)
+		return entries
 	}
-	return entries
+	return append(entries, whole)
 }

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/artifact/artifact/internal/finding"
@@ -85,7 +86,7 @@ func source(location string) string {
 		location = "ssh://" + strings.Replace(rest, ":", "/", 1)
 	}
 	u, err := url.Parse(strings.TrimSpace(location))
-	if err != nil || u.Host == "" || u.Scheme == "" || u.Scheme == "file" || u.Scheme == "remote" {
+	if err != nil || u.Host == "" || slices.Contains([]string{"", "file", "remote", "ds"}, u.Scheme) { // the last two name entries of DVC's settings
 		return ""
 	}
 	u.User = nil

@@ -35,8 +35,12 @@ stages:
 	    {"@type": "cr:FileObject", "@id": "repo", "contentUrl": "https://example.org/repo", "sha256": "main"},
 	    {"@type": "cr:FileObject", "contentUrl": "inner.csv", "containedIn": {"@id": "repo"}}]}`: {
 		{Name: "train", Path: "d/data/train.csv", Source: "https://example.org/birds", License: "CC-BY-SA-4.0 AND MIT"},
-		{Name: "repo", Source: "https://example.org/repo", License: "CC-BY-SA-4.0 AND MIT"}},
-	`{"@graph": [{"@type": ["https://schema.org/Dataset"], "sc:name": {"@value": "fish"}}]}`: {{Name: "fish"}},
+		{Name: "repo", Source: "https://example.org/repo", License: "CC-BY-SA-4.0 AND MIT"},
+		{Name: "birds", Source: "https://example.org/birds", License: "CC-BY-SA-4.0 AND MIT"}},
+	`{"@type": "sc:Dataset", "name": "a", "license": {"name": "MIT", "url": "https://example.org/~me/LICENSE.md"}}`: {{Name: "a", License: "MIT"}},
+	`{"@type": "sc:Dataset", "name": "a", "license": {"name": "Other", "url": "https://example.org/terms"}}`:        {{Name: "a", License: "https://example.org/terms"}},
+	"schema: '2.0'\nstages:\n  a: {cmd: x, deps: [{path: 'ds://dogs'}], outs: [{path: b.csv}]}\n":                   nil,
+	`{"@graph": [{"@type": ["https://schema.org/Dataset"], "sc:name": {"@value": "fish"}}]}`:                        {{Name: "fish"}},
 	`{"name": "some other metadata"}`: nil,
 }
 
@@ -67,6 +71,8 @@ func TestLicenses(t *testing.T) {
 		"https://choosealicense.com/licenses/mit/": "MIT", "https://spdx.org/licenses/BSD-3-Clause.html": "BSD-3-Clause",
 		"https://opendatacommons.org/licenses/by/1-0/": "ODC-By-1.0", "https://opendatacommons.org/licenses/odbl/": "ODbL-1.0",
 		"https://cdla.dev/permissive-2-0/": "CDLA-Permissive-2.0", "CC BY 4.0": "CC-BY-4.0", "https://example.org/mit": "https://example.org/mit",
+		"https://choosealicense.com/licenses/odc-by/": "ODC-By-1.0", "odbl": "ODbL-1.0", "https://choosealicense.com/licenses/gpl-3.0/": "GPL-3.0",
+		"http://www.gnu.org/licenses/old-licenses/gpl-2.0.en.html": "GPL-2.0", "apache": "apache", "https://choosealicense.com/licenses/gpl/": "https://choosealicense.com/licenses/gpl/",
 	} {
 		if got := license(written); got != want {
 			t.Errorf("%s is %s, want %s", written, got, want)

@@ -31,14 +31,27 @@ func license(s string) string {
 		if ok, id := spdxexp.ActiveLicense(guess); ok {
 			return id
 		}
+		if id := strings.ToUpper(guess); strings.Contains(id, "GPL-") && !strings.Contains(id, "+") && ValidLicense(id) {
+			return id // SPDX now wants -only or -or-later, and nothing here says which
+		}
 	}
 	return s
+}
+
+// openData are the licences that Hugging Face's hub names with no version. Each has only one.
+const openData = " odc-by odbl pddl c-uda "
+
+func versioned(name string) string {
+	if strings.Contains(openData, " "+strings.ToLower(name)+" ") {
+		return name + "-1.0"
+	}
+	return name
 }
 
 func guesses(s string) []string {
 	u, err := url.Parse(strings.ToLower(s))
 	if err != nil || u.Host == "" {
-		return []string{strings.Join(strings.Fields(s), "-")}
+		return []string{versioned(strings.Join(strings.Fields(s), "-"))}
 	}
 	name := strings.Trim(u.Path, "/")
 	for _, suffix := range []string{".html", ".txt", ".php", ".json", ".en"} {
@@ -55,7 +68,9 @@ func guesses(s string) []string {
 		}
 		return []string{"CC-" + p[1] + "-" + p[2]}
 	case "spdx.org", "opensource.org", "choosealicense.com":
-		return []string{p[1], strings.TrimSuffix(p[1], "-license"), strings.Replace(p[1], "-0", ".0", 1)}
+		return []string{versioned(p[1]), strings.TrimSuffix(p[1], "-license"), strings.Replace(p[1], "-0", ".0", 1)}
+	case "gnu.org":
+		return []string{p[1], p[2]}
 	case "apache.org":
 		return []string{"Apache" + strings.TrimPrefix(p[1], "license")}
 	case "opendatacommons.org":
