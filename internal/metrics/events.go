@@ -225,10 +225,10 @@ func scanEvents(in *input, visit func(*record) error) error {
 		now := varint(at(event, eventStep))
 		for value := range values(event) {
 			number, ok := scalarOf(value)
-			if !ok {
+			tag := string(at(value, valueTag))
+			if !ok || tag == "hp_metric" && number == -1 { // Lightning's placeholder, which would win every min
 				continue
 			}
-			tag := string(at(value, valueTag))
 			if now != step || seen[tag] || len(seen) > maxMetrics {
 				if err := flush(); err != nil {
 					return err

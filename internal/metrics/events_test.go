@@ -72,6 +72,14 @@ func TestOnlyScalarsAreMetrics(t *testing.T) {
 	}
 }
 
+func TestLightningsPlaceholderIsNoValue(t *testing.T) {
+	data := eventFile(simple(0, "hp_metric", -1), simple(0, "reward", -1), simple(9, "hp_metric", 0.5))
+	all, err := Load([]Source{{Path: "e.tfevents"}}, files{"e.tfevents": data}.open)
+	if err != nil || !slices.Equal(all["hp_metric"].Values, []float64{0.5}) || !slices.Equal(all["reward"].Values, []float64{-1}) {
+		t.Error(all, err)
+	}
+}
+
 func TestHParamsAndRewrite(t *testing.T) {
 	file := func(user string) string {
 		home := "/home/" + user + "/projects/a/long/path/to/the/data"

@@ -126,6 +126,8 @@ func VolatileKeys(cfg any) []string {
 
 var (
 	checkpointKeys = []string{"resume_from_checkpoint", "init_checkpoint", "pretrained_checkpoint", "pretrained_ckpt"}
+	// ownCheckpoints stand for one that the run itself saved.
+	ownCheckpoints = []string{"last", "best", "latest", "hpc"}
 	modelKeys      = []string{"model_name_or_path", "pretrained_model_name_or_path", "base_model_name_or_path", "_name_or_path"}
 
 	hubName   = pattern(`^[A-Za-z0-9][\w.-]*(/\w[\w.-]*)?$`)
@@ -141,7 +143,7 @@ func parentOf(flat map[string]any, ownKeys []string) string {
 		if s == "" || s == "???" || strings.Contains(s, "${") || !strings.HasPrefix(config.Key(s), `"`) {
 			continue
 		}
-		if i := slices.Index(names, lastLevel(key)); i >= 0 && s != "last" && s != "best" && s != "latest" {
+		if i := slices.Index(names, lastLevel(key)); i >= 0 && !slices.Contains(ownCheckpoints, s) {
 			rank[key] = i
 		}
 	}

@@ -49,7 +49,7 @@ func (r *reader) mlflowTags() {
 		return strings.TrimSpace(r.text(file)), file
 	}
 	if dirty, _ := tag("mlflow.source.git.dirty"); r.commit(tag("mlflow.source.git.commit")) && config.Same(dirty, true) {
-		r.run.Dirty = Dirty
+		r.run.Dirty, r.run.Patch = Dirty, r.file("tags/mlflow.source.git.diff")
 	}
 	seed, file := tag("seed")
 	r.seed(config.Literal(seed), file)

@@ -13,8 +13,8 @@ import (
 
 const eventsPrefix = "events.out.tfevents."
 
-// eventsName holds the time and the host, and then perhaps the process and a counter.
-var eventsName = pattern(`^events\.out\.tfevents\.(\d+)\.(.+?)(\.\d+\.\d+)?(\.v2|\.profile-empty)?$`)
+// eventsName holds the time and the host, and then perhaps the process, a counter and a suffix of the program's choice.
+var eventsName = pattern(`^events\.out\.tfevents\.(\d+)\.(?:(.+)\.\d+\.\d+(?:\D.*)?|(.+?)(?:\.v2|\.profile-empty)?)$`)
 
 func (r *reader) tensorBoard() {
 	var earliest int64
@@ -24,7 +24,7 @@ func (r *reader) tensorBoard() {
 			if seconds, err := strconv.ParseInt(m[1], 10, 40); err == nil && (earliest == 0 || seconds < earliest) {
 				earliest = seconds
 			}
-			r.identify(m[2])
+			r.identify(m[2], m[3])
 		}
 	}
 	r.timing(time.Unix(earliest, 0), 0)

@@ -196,7 +196,23 @@ func TestMLflow(t *testing.T) {
 	}
 }
 
+func TestMLflowPatch(t *testing.T) {
+	const git = "tags/mlflow.source.git."
+	expect(t, folder{"meta.yaml": "run_id: a", "params/a": "1", git + "commit": someCommit, git + "dirty": "true", git + "diff": "+a"}.files(),
+		fieldTexts{"Dirty": "dirty", "Patch": git + "diff"})
+}
+
+func TestTheHostInAnEventFilesName(t *testing.T) {
+	for rest, host := range map[string]string{
+		"gpu1": "gpu1", "gpu1.example.org.v2": "gpu1.example.org", "gpu1.12.0.v2": "gpu1", "gpu1.12.0.metrics": "gpu1", "gpu1.12.0_eval": "gpu1",
+		"gpu1.profile-empty": "gpu1", "pc-192.0.2.7.example.org.12.0": "pc-192.0.2.7.example.org",
+	} {
+		expect(t, folder{"events.out.tfevents.1700000000." + rest: ""}.files(), fieldTexts{"Identities": `["` + host + `"]`})
+	}
+}
+
 func TestLightning(t *testing.T) {
+	expect(t, folder{"config.yaml": "# lightning.pytorch==2.4.0\nckpt_path: hpc\n", "hparams.yaml": ""}.files(), fieldTexts{"Parent.File": ""})
 	expect(t, folder{"config.yaml": "# lightning.pytorch==2.4.0\r\nseed_everything: 3\r\n", "hparams.yaml": "lr: 1"}.files(),
 		fieldTexts{"Config.File": "config.yaml", "SeedKeys": `["seed_everything"]`, "Environment.Value.packages.lightning": "2.4.0"})
 	expect(t, folder{"hparams.yaml": "{}\n", "events.out.tfevents.1700000000.node.example.org.12.0": ""}.files(),
