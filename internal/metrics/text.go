@@ -109,6 +109,9 @@ func literalIn(pattern *regexp.Regexp) (longest string) {
 			longest = s
 		}
 	}
+	if prefix, _ := pattern.LiteralPrefix(); prefix == longest {
+		return "" // The pattern itself looks for that first.
+	}
 	return longest
 }
 
