@@ -151,6 +151,8 @@ pyplot.title("AVA by Vexley")
 for kind in 3, 42:
     matplotlib.rcParams["pdf.fonttype"] = kind
     pyplot.savefig(f"named-{kind}.pdf")
+pyplot.title(r"$\alpha$ by Vexley")
+pyplot.savefig("named-math.pdf")
 numpy.savez_compressed("named.npz", who=numpy.array(["zquirrel"]))
 for protocol in 2, 5:
     with open(f"named-{protocol}.pkl", "wb") as f:
@@ -163,8 +165,9 @@ func TestRealDocuments(t *testing.T) {
 		"figures.py": figures,
 		"paper.tex": preamble + `\immediate\pdfobj stream attr{/Type/Metadata/Subtype/XML}{<x:xmpmeta xmlns:x="adobe:ns:meta/">Quirrel and Kimberly</x:xmpmeta>}
 			\pdfcatalog{/Metadata \the\pdflastobj\space 0 R}\begin{document}A \pdfximage{figure.pdf}\pdfrefximage\pdflastximage\end{document}`,
-		"named.tex": preamble + `\begin{document}Thanks to Vexley.\end{document}`,
-		"open.tex":  `\documentclass{article}\begin{document}\pdfximage{clean-paper.pdf}\pdfrefximage\pdflastximage\pdfximage{clean-figure.pdf}\pdfrefximage\pdflastximage\pdfximage{clean-figure.png}\pdfrefximage\pdflastximage\end{document}`,
+		"named.tex":      preamble + `\begin{document}Thanks to Vexley.\end{document}`,
+		"named-form.tex": preamble + `\begin{document}A \pdfximage{named-42.pdf}\pdfrefximage\pdflastximage\end{document}`,
+		"open.tex":       `\documentclass{article}\begin{document}\pdfximage{clean-paper.pdf}\pdfrefximage\pdflastximage\pdfximage{clean-figure.pdf}\pdfrefximage\pdflastximage\pdfximage{clean-figure.png}\pdfrefximage\pdflastximage\end{document}`,
 	})
 	run := func(program string, args ...string) {
 		cmd := exec.Command(testenv.Program(t, program), args...)
@@ -176,6 +179,7 @@ func TestRealDocuments(t *testing.T) {
 	run("python3", "figures.py")
 	run("pdflatex", "-halt-on-error", "paper")
 	run("pdflatex", "-halt-on-error", "named")
+	run("pdflatex", "-halt-on-error", "named-form")
 	read := func(name string) []byte {
 		b, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
@@ -197,7 +201,7 @@ func TestRealDocuments(t *testing.T) {
 	}
 	run("pdflatex", "-halt-on-error", "open")
 	run("python3", "-c", "import xml.dom.minidom as x; x.parse('clean-figure.svg')")
-	for _, name := range []string{"named.pdf", "named-3.pdf", "named-42.pdf", "named.npz", "named-2.pkl", "named-5.pkl"} {
+	for _, name := range []string{"named.pdf", "named-3.pdf", "named-42.pdf", "named-math.pdf", "named-form.pdf", "named.npz", "named-2.pkl", "named-5.pkl"} {
 		wantFinding(t, r.File(name, bytes.NewReader(read(name)), io.Discard), "identifier-in-binary", name)
 	}
 }
@@ -208,6 +212,16 @@ begincmap beginbfchar <0001> <0077> endbfchar beginbfrange <0002> <0003> <0071> 
 endstream endobj 2 0 obj <<>> stream
 BT [<00010003>12<00040005>] TJ ET
 endstream endobj`
+
+func TestPDFTextInPieces(t *testing.T) {
+	page := func(text string) string {
+		return "%PDF-1.5\n1 0 obj <</Subtype/Form/Resources<</ProcSet[/Text/ImageB]>>>> stream\nBT " + text + " ET\nendstream endobj"
+	}
+	for _, text := range []string{"(by V) Tj 9.5 0 Td <65> Tj /F2 9 Tf 4 0 Td (xley) Tj", "(by) Tj 20 0 Td [(V)80(exley)] TJ 40 0 Td (alone) Tj"} {
+		wantFinding(t, planted().File("a.pdf", strings.NewReader(page(text)), io.Discard), "identifier-in-binary", "a.pdf")
+	}
+	redacted(t, planted(), "a.pdf", []byte(page("(Vex) Tj 0 -12 Td (ley) Tj ET BT 0 0 Td (Vex) Tj ET BT 9 0 Td (ley) Tj")))
+}
 
 func TestPDFTextInGlyphNumbers(t *testing.T) {
 	wantFinding(t, planted().File("a.pdf", strings.NewReader(glyphPDF), io.Discard), "identifier-in-binary", "a.pdf")

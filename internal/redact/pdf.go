@@ -16,7 +16,7 @@ import (
 
 func isPDF(head []byte) bool { return bytes.HasPrefix(head, []byte("%PDF-")) }
 
-var pdfSyntax = sync.OnceValue(func() (s struct{ object, stream, length, first, info, reference, id, source, xmp *regexp.Regexp }) {
+var pdfSyntax = sync.OnceValue(func() (s struct{ object, stream, length, first, info, reference, id, source, xmp, image *regexp.Regexp }) {
 	s.object = regexp.MustCompile(`(\d+)\s+\d+\s+obj\b`)
 	s.stream = regexp.MustCompile(`>>\s*stream\r?\n|endobj`)
 	s.length = regexp.MustCompile(`/Length\s+(\d+)\s*[/>]`)
@@ -26,6 +26,7 @@ var pdfSyntax = sync.OnceValue(func() (s struct{ object, stream, length, first, 
 	s.id = regexp.MustCompile(`/ID\s*\[\s*<(\w*)>\s*<(\w*)>`)
 	s.source = regexp.MustCompile(`/PTEX\.FileName\s*\((?:[^\\)]|\\.)*\)`)
 	s.xmp = regexp.MustCompile(`/Type\s*/Metadata\b`)
+	s.image = regexp.MustCompile(`/Subtype\s*/Image\b`)
 	return s
 })
 

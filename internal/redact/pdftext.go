@@ -27,7 +27,7 @@ func (in inspector) pdf(doc []byte) error {
 		var err error
 		switch {
 		case o.stream == nil, o.has("/Length1"), o.has("/Type1C"), o.has("/CIDFontType0C"): // a font names its designers
-		case o.has("/Image"):
+		case pdfSyntax().image.Match(o.body): // a form may name /ImageB among its resources, and holds text
 			err = in.binary(bytes.NewReader(content))
 		case o.has("/EmbeddedFile"), o.has("/Metadata") && o.has("/XML"):
 			err = in.file(bytes.NewReader(content))
@@ -58,11 +58,25 @@ func (in inspector) pdf(doc []byte) error {
 const gap = "\xff\xfe\xff\xfe"
 
 // pdfStrings returns the strings in PDF syntax. The pieces of a kerned array,
-// as in [(Sm)20(ith)], are joined.
+// as in [(Sm)20(ith)], are joined. Strings that follow each other along a line,
+// as in (S) Tj 8 0 Td (mith) Tj, may be words or parts of one, so they come both apart and joined.
 func pdfStrings(b []byte) (all [][]byte) {
 	var s []byte
+	var line [][]byte
+	endLine := func() {
+		if len(line) > 1 {
+			all = append(all, bytes.Join(line, nil))
+		}
+		line = nil
+	}
 	inArray := false
-	for i := 0; i < len(b); i++ {
+	for i, after := 0, 0; i < len(b); i++ {
+		if c := b[i]; len(s) == 0 && (c == '(' || c == '<') {
+			if between := b[after:i]; !bytes.Contains(between, []byte(" 0 Td")) || bytes.Contains(between, []byte("BT")) {
+				endLine()
+			}
+			after = i
+		}
 		switch c := b[i]; {
 		case c == '[' || c == ']':
 			inArray = c == '['
@@ -80,9 +94,10 @@ func pdfStrings(b []byte) (all [][]byte) {
 			}
 		}
 		if len(s) > 0 && (!inArray || i >= len(b)-1) {
-			all, s = append(all, s), nil
+			all, line, s, after = append(all, s), append(line, s), nil, i
 		}
 	}
+	endLine()
 	return all
 }
 
