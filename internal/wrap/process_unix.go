@@ -192,12 +192,13 @@ func (p *Process) release() error {
 
 // Exit ends this process as the command ended. After SIGHUP, SIGINT, SIGTERM and
 // SIGKILL it dies of the same signal, so that Ctrl-C also stops a shell's loop.
-// After any other it exits with 128+n, and leaves no core dump of its own.
+// After any other it exits with 128+n, and leaves no core dump of its own. So it does
+// as a container's first process, which cannot die of its own signal.
 func (o Outcome) Exit() {
 	switch sig := unix.SignalNum(o.Signal); sig {
 	case unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGKILL:
 		signal.Reset(sig)
-		if !signal.Ignored(sig) && unix.Kill(os.Getpid(), sig) == nil {
+		if os.Getpid() != 1 && !signal.Ignored(sig) && unix.Kill(os.Getpid(), sig) == nil {
 			time.Sleep(time.Second) // another thread may take the signal
 		}
 	}

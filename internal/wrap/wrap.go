@@ -41,7 +41,7 @@ type Outcome struct {
 	Code       int    // as a shell gives it: 128+n after signal n
 	Signal     string // such as "SIGTERM", if a signal ended it
 	Wall, CPU  time.Duration
-	PeakMemory int64 // resident bytes of the largest process that was waited for; 0 on Windows
+	PeakMemory int64 // resident bytes of the largest process that was waited for, and on Linux at least our own at the launch; 0 on Windows
 	LogErr     error // why the log is incomplete
 }
 
