@@ -28,6 +28,8 @@ type facts struct {
 	Runnable, Configs bool
 	// Timed says that every run recorded its time, and Licensed that every data set has a licence.
 	Timed, Licensed bool
+	// Placed says that every counted run recorded its hardware.
+	Placed bool
 	// Tested says that there are claims, and that each has an interval.
 	Tested bool
 }
@@ -68,7 +70,7 @@ func (s *Subject) facts() facts {
 	}
 	f.Data, f.Licensed = s.dataSentences()
 	f.Compute, f.Timed = s.computeSentence()
-	f.Software, f.Hardware = s.environmentSentences()
+	f.Software, f.Hardware, f.Placed = s.environmentSentences()
 	f.Tested = len(s.Result.Claims) > 0
 	for _, c := range s.Result.Claims {
 		f.Tested = f.Tested && c.Low != nil
@@ -177,11 +179,15 @@ func (s *Subject) computeSentence() (string, bool) {
 	return sentence + ".", timed == len(s.Ledger.Runs)
 }
 
-func (s *Subject) environmentSentences() (software, hardware string) {
+func (s *Subject) environmentSentences() (software, hardware string, placed bool) {
 	programs, machines := map[string]bool{}, map[string]bool{}
-	for _, r := range s.Ledger.Counted() {
+	counted := s.Ledger.Counted()
+	placed = len(counted) > 0
+	for _, r := range counted {
 		if r.Record != nil && r.Record.First().Host.CPU != "" {
 			machines[r.Record.First().Host.CPU] = true
+		} else if r.Environment == nil || len(r.Environment.Accelerators) == 0 {
+			placed = false
 		}
 		if r.Environment == nil {
 			continue
@@ -203,5 +209,8 @@ func (s *Subject) environmentSentences() (software, hardware string) {
 	if len(s.Lock.Environments) > 0 {
 		software = sentences(software, "The file environment.lock lists what is known of the packages.")
 	}
-	return software, list("The runs were made on ", machines)
+	if !placed {
+		return software, list("Some of the runs were made on ", machines), false
+	}
+	return software, list("The runs were made on ", machines), true
 }

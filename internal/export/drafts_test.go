@@ -25,3 +25,18 @@ func TestSignificanceNeedsAnIntervalForEachClaim(t *testing.T) {
 		}
 	}
 }
+
+func TestComputeNeedsTheHardwareOfEachRun(t *testing.T) {
+	known, unknown := &runs.Run{Environment: &runs.Environment{Environment: manifest.Environment{Accelerators: map[string]int{"G": 1}}}}, new(runs.Run)
+	for _, r := range []*runs.Run{known, unknown} {
+		r.Counted, r.Seconds = true, 1
+	}
+	for yes, all := range map[bool][]*runs.Run{true: {known}, false: {known, unknown}} {
+		s := &Subject{Survey: &survey.Survey{}, Result: new(result.Result)}
+		s.Project, s.Manifest, s.Ledger, s.Lock = &project.File{Name: "a"}, new(manifest.Manifest), &runs.Ledger{Runs: all}, new(manifest.Lock)
+		text := string(testenv.Must(draft("neurips")(s)))
+		if strings.Contains(text, "resources}\n  \\item[] Answer: \\answerYes") != yes || strings.Contains(text, "Some of the runs") == yes {
+			t.Errorf("with %d runs:\n%s", len(all), text)
+		}
+	}
+}

@@ -38,6 +38,12 @@ func TestDigestsNearNamesAreHarmless(t *testing.T) {
 	}
 }
 
+func TestCometKeyWithItsServer(t *testing.T) {
+	if hits := scan("f", []byte("[comet]\napi_key = "+mixed(25)+"*"+mixed(60)), 7); len(hits) != 1 {
+		t.Error(hits)
+	}
+}
+
 func TestWandbLog(t *testing.T) {
 	for _, record := range []string{"\n\x07api_key\x82\x01*\"" + hexed(40) + `"`, "*\x0b--wandb_key*(" + hexed(40) + "2\x08train.py"} {
 		if hits := scan("run.wandb", []byte(":W&B\xe1\xbe\x00"+record), 7); len(hits) != 1 {
