@@ -56,6 +56,34 @@ func TestInstallFromClone(t *testing.T) {
 	mainJob(t, bin)
 }
 
+// borrowModules makes a module cache of links into the real one, which so never learns of this module.
+const borrowModules = `
+for part in . cache/download; do
+	mkdir -p "$GOMODCACHE/$part/github.com"
+	for entry in "$REAL/$part"/* "$REAL/$part"/github.com/*; do
+		case ${entry##*/} in
+		cache | github.com | artifact) ;;
+		*) ln -s "$entry" "$GOMODCACHE/${entry#"$REAL"/}" ;;
+		esac
+	done
+done
+`
+
+// The commands are those of the manual. Git may read only local files, and Go only its cache.
+func TestInstallFromGitURL(t *testing.T) {
+	testenv.Integration(t)
+	_, recipe, _ := strings.Cut(string(testenv.Must(os.ReadFile("../../docs/install.md"))), "```sh\nmodule=")
+	recipe, _, _ = strings.Cut("module="+recipe, "```")
+	url, bin, cache := committedTree(t), t.TempDir(), strings.TrimSpace(installStep(t, ".", "go env GOMODCACHE"))
+	installStep(t, strings.TrimPrefix(url, "file://"), "git tag v0.9.0")
+	installStep(t, t.TempDir(), borrowModules+strings.NewReplacer("file:///srv/git/artifact", url, "@REF", "@v0.9.0").Replace(recipe),
+		"GOBIN="+bin, "REAL="+cache, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file")
+	if version := installStep(t, bin, "./artifact --version"); !strings.Contains(version, "v0.9.0") {
+		t.Errorf("the program calls itself %q", version)
+	}
+	mainJob(t, bin)
+}
+
 func TestReleaseFiles(t *testing.T) {
 	goreleaser := testenv.Program(t, "goreleaser")
 	installStep(t, t.TempDir(), `git clone -q "$URL" .; "$GORELEASER" check`, "URL="+committedTree(t), "GORELEASER="+goreleaser)

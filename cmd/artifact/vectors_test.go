@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -14,7 +15,9 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/result"
+	"github.com/artifact/artifact/internal/testenv"
 )
 
 const vectorsDir = "../../testdata/vectors"
@@ -105,5 +108,28 @@ func TestVectorsFollowFromTheManual(t *testing.T) {
 		if answerOf(t, vectorsDir, &got, "python3", "ids.py", file); got.ID != v.ID || !maps.Equal(got.Runs, v.Runs) {
 			t.Errorf("%s: the script gives %s %v, want %s %v", file, got.ID, got.Runs, v.ID, v.Runs)
 		}
+		if v.Project == "" {
+			if got = (vector{}); answerOf(t, vectorsDir, &got, "python3", "ids.py", withoutDerived(t, file)) != 0 || !maps.Equal(got.Runs, v.Runs) {
+				t.Errorf("%s: without the derived files, the script gives %v", file, got.Runs)
+			}
+		}
 	}
+}
+
+// withoutDerived copies a valid vector, less all that README.md says that the script does without.
+func withoutDerived(t *testing.T, file string) string {
+	files := vectorContents(t, strings.TrimSuffix(filepath.Base(file), ".zip"))
+	var m manifest.Manifest
+	testenv.OK(json.Unmarshal([]byte(files["manifest.json"]), &m))
+	given := manifest.Facts{Layout: m.Layout, Redacted: m.Redacted}
+	if m.Redacted {
+		given.Sources = m.Sources
+	}
+	maps.DeleteFunc(files, func(name, _ string) bool {
+		return name == manifest.LockFile || name == manifest.IndexFile || strings.HasPrefix(name, "configs/") || strings.HasPrefix(name, "provenance/") && !m.Redacted
+	})
+	files["manifest.json"], files["SHA256SUMS"] = string(testenv.Must(json.Marshal(given))), ""
+	path := filepath.Join(t.TempDir(), "a.zip")
+	files.seal(t, path, zip.Store)
+	return path
 }
