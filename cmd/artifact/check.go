@@ -20,7 +20,7 @@ func checkCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Run all checks on the project as it would be packed",
-		Long:  "Run all checks on the project as it would be packed. This is the gate for CI. It changes none of your files.",
+		Long:  "Run all checks on the project as it would be packed. This is the gate for CI. It changes none of your files.\nWithout --rebuild, a table that a script makes is not compared with the logs.",
 		Example: `  artifact check --rebuild --require R2
   artifact check --from-snapshot --require R2`,
 		Args: arguments(0, 0),

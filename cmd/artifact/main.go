@@ -120,7 +120,7 @@ and lets a stranger check every link of it.
 
   Author    artifact init && artifact pack -o paper.zip
   Reviewer  artifact verify paper.zip --rebuild
-  CI        artifact check --require R2
+  CI        artifact check --rebuild --require R2
 
 Exit codes: 0 all holds; 1 something is wrong; 2 wrong usage; 3 something could not be checked here.`,
 		Version:       versionText(),

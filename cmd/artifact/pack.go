@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,9 @@ Unless all holds, nothing is written. The same files always give the same ID and
 			dir, err := projectDir()
 			if err != nil {
 				return err
+			}
+			if slices.Contains([]string{".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"}, strings.ToLower(filepath.Ext(out))) {
+				return usagef("%s would be a folder: pack writes a ZIP or a folder, and no other archive; end the name in .zip", out)
 			}
 			if o.Out, err = outputPath(out); err != nil {
 				return err

@@ -108,9 +108,15 @@ func (r *Reader) strays(ctx context.Context, missing tree.Listing) ([]finding.Fi
 		found = append(found, f)
 	}
 	for _, m := range r.extra {
-		if !renamed[m] {
-			found = append(found, finding.New("file-extra", m.name, "is not listed in %s", sumsName))
+		if renamed[m] {
+			continue
 		}
+		f := finding.New("file-extra", m.name, "is not listed in %s", sumsName)
+		if strings.HasPrefix(m.name, "../") {
+			f.Message = "is in the ZIP, but outside the artifact's folder"
+			f.Remedy = "If the ZIP is of a whole repository, unpack it and name the folder " + r.root + " instead."
+		}
+		found = append(found, f)
 	}
 	return found, nil
 }

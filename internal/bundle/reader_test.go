@@ -149,7 +149,7 @@ func TestDamageIsNamedByItsCause(t *testing.T) {
 		wantFinding(t, save(t, foreignZip(c.files)), c.code, c.words)
 		wantFinding(t, testenv.Write(t, t.TempDir(), c.files), c.code, c.words)
 	}
-	wantFinding(t, save(t, foreignZip(with(withSums(topFolder, smallFiles()), manifestName, ""))), "file-extra", "../manifest.json")
+	wantFinding(t, save(t, foreignZip(with(withSums(topFolder, smallFiles()), manifestName, ""))), "file-extra", "../manifest.json: is in the ZIP, but outside")
 }
 
 func TestOpenVerifiesWhatItGives(t *testing.T) {

@@ -195,6 +195,10 @@ func faultHole(p *Pass, h hole) {
 		f.Message = fmt.Sprintf("the run for %s has the inputs of %s, so it is not counted", h.Cell, p.pathOf(h.Runs[i].Of))
 		f.Remedy = "Take the key that tells them apart out of ignore in artifact.yaml, or capture it in the glob."
 	}
+	if i := slices.IndexFunc(p.Ledger.Runs, func(r *runs.Run) bool { return r.Path == h.Path && r.Uncounted == manifest.Overwritten }); i >= 0 {
+		f.Message += ": the later attempt " + p.Ledger.Runs[i].Of + " wrote over this folder"
+		f.Remedy = "Make the run again, and give each run a folder of its own."
+	}
 	if h.Path == "" {
 		f.Path, f.Line = project.FileName, h.grid.Line
 	}
