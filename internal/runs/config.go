@@ -206,8 +206,14 @@ func (r *Run) findSeeds(configFile string) (seeds []string, basis manifest.Basis
 // randomSeeds ask for a seed to be drawn, as null does, and so do not say which was used.
 var randomSeeds = []string{"-1", "None", "none", ""}
 
+// namesSeed reports whether a value says which seed was used.
+// An interpolation that stayed as written does not: it reads the same whatever the seed was.
+func namesSeed(value any) bool {
+	seed := config.SeedText(value)
+	return value != nil && !slices.Contains(randomSeeds, seed) && !strings.Contains(seed, "${")
+}
+
 // keyedSeeds returns the values of the seed keys if all have one, and whether any is only a label.
-// An interpolation that stayed as written is none: it reads the same whatever the seed was.
 func (r *Run) keyedSeeds(configFile string) (seeds []string, labelled bool) {
 	for _, key := range r.SeedKeys {
 		value, ok := config.Get(r.Config, key)
@@ -226,8 +232,8 @@ func (r *Run) keyedSeeds(configFile string) (seeds []string, labelled bool) {
 			items = []any{value}
 		}
 		for _, item := range items {
-			if seed := config.SeedText(item); item != nil && !slices.Contains(randomSeeds, seed) && !strings.Contains(seed, "${") {
-				seeds = append(seeds, seed)
+			if namesSeed(item) {
+				seeds = append(seeds, config.SeedText(item))
 			}
 		}
 	}

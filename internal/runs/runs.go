@@ -230,7 +230,11 @@ func (r *Run) Value(key string) (any, bool) {
 	case labelled && (!inConfig || nested):
 		return label, true
 	case !inConfig && r.Record != nil:
-		return Argument(r.Record.First().Argv, key)
+		value, inConfig = Argument(r.Record.First().Argv, key)
+	}
+	// The seed may be known from --seed, a log or a declaration, where the config has none.
+	if key == "seed" && len(r.Seeds) > 0 && !nested && !namesSeed(value) {
+		return r.Seeds[0], true
 	}
 	return value, inConfig && key != ""
 }
