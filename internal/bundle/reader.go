@@ -228,10 +228,13 @@ func (r *Reader) readSums(members []member) error {
 	if bytes.Count(sums, []byte("\n")) > MaxFiles {
 		return tooManyFiles()
 	}
+	var hashing sync.WaitGroup
+	defer hashing.Wait()
+	hashing.Go(func() { r.ID = tree.Sum(sums) })
 	if r.Listing, err = tree.ParseListing(sums); err != nil || len(sums) == 0 {
 		return badSums(sums, err)
 	}
-	r.ID, r.unsummed = tree.Sum(sums), map[string]*member{}
+	r.unsummed = map[string]*member{}
 	return nil
 }
 
@@ -335,10 +338,10 @@ func (r *Reader) Open(name string) (io.ReadCloser, error) {
 	return tree.Verified(f, r.Listing[i]), nil
 }
 
-// Packed is the room that a listed file takes in the ZIP or folder.
-func (r *Reader) Packed(name string) int64 {
-	switch i, listed := r.find(name); {
-	case !listed || r.listed[i] == nil:
+// Packed is the room that the listing's ith file takes in the ZIP or folder.
+func (r *Reader) Packed(i int) int64 {
+	switch {
+	case r.listed[i] == nil:
 		return 0
 	case r.zip == nil:
 		return r.listed[i].size

@@ -116,7 +116,7 @@ func (d *draft) build(ctx context.Context, dir string) error {
 	}
 	var meter *survey.Meter
 	if d.options.judged {
-		meter = survey.NewMeter(files, func(e tree.Entry) int64 { return e.Size })
+		meter = survey.NewMeter(files, func(i int) int64 { return files.Listing[i].Size })
 	}
 	d.Survey = survey.Take(f, files, store, d.resolve)
 	if d.Meter = meter; meter.Err() != nil {

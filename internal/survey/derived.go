@@ -72,7 +72,7 @@ func (s *Survey) Readme() string { return s.first(IsReadme) }
 
 func (s *Survey) first(is func(string) bool) string {
 	for _, e := range s.Files.Listing {
-		if is(e.Path) {
+		if !strings.Contains(e.Path, "/") && is(e.Path) {
 			return e.Path
 		}
 	}

@@ -41,11 +41,11 @@ type suspect struct {
 	gunzipped int64
 }
 
-// NewMeter puts a meter on some files. Room gives the bytes that each takes where it is kept.
-func NewMeter(files *project.Files, room func(tree.Entry) int64) *Meter {
+// NewMeter puts a meter on some files. Room gives the bytes that the listing's ith takes where it is kept.
+func NewMeter(files *project.Files, room func(i int) int64) *Meter {
 	m := &Meter{open: files.Opener, suspects: map[digest.Digest]*suspect{}}
-	for _, e := range files.Listing {
-		taken := room(e)
+	for i, e := range files.Listing {
+		taken := room(i)
 		if !bundle.Gzipped(e.Path) && e.Size <= maxExpansion*taken {
 			continue
 		}

@@ -76,7 +76,7 @@ func Size(l tree.Listing) (bytes int64) {
 
 func read(r *bundle.Reader) (*Survey, error) {
 	all := &project.Files{Listing: r.Listing, Opener: r.Open}
-	meter := NewMeter(all, func(e tree.Entry) int64 { return r.Packed(e.Path) })
+	meter := NewMeter(all, r.Packed)
 	facts, err := readGenerated(func(name string) ([]byte, error) {
 		if !all.Has(name) {
 			return nil, finding.New("file-missing", name, "is part of every artifact, and is not listed")

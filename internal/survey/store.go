@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 
@@ -97,21 +98,23 @@ func DirtyUnknown(commit string) runs.Code {
 // Objects finds source files by digest, among the author's files and under provenance/.
 type Objects struct {
 	survey *Survey
-	packed map[digest.Digest]tree.Entry
+	packed func() map[digest.Digest]int
 }
 
 // Objects returns the index of the files that the artifact holds.
 func (s *Survey) Objects() *Objects {
-	o := &Objects{s, make(map[digest.Digest]tree.Entry, len(s.Files.Listing))}
-	for _, e := range s.Files.Listing {
-		o.packed[e.Digest] = e
-	}
-	return o
+	return &Objects{s, sync.OnceValue(func() map[digest.Digest]int {
+		packed := make(map[digest.Digest]int, len(s.Files.Listing))
+		for i, e := range s.Files.Listing {
+			packed[e.Digest] = i
+		}
+		return packed
+	})}
 }
 
 func (o *Objects) find(d digest.Digest) (*project.Files, tree.Entry) {
-	if e, ok := o.packed[d]; ok {
-		return o.survey.Files, e
+	if i, ok := o.packed()[d]; ok {
+		return o.survey.Files, o.survey.Files.Listing[i]
 	}
 	e, _ := o.survey.Store.Files.Listing.Find(manifest.ObjectPath(d))
 	return o.survey.Store.Files, e
