@@ -59,14 +59,14 @@ func logicalLines(content string) iter.Seq2[int, string] {
 func options(line string) map[string]string {
 	found := map[string]string{}
 	for _, m := range pipOption().FindAllStringSubmatch(line, -1) {
-		name := m[1] + m[2]
-		for _, long := range []string{"editable", "requirement", "constraint"} {
-			// The other options share up to --require, --con and --e with these.
-			ambiguous := strings.HasPrefix("require", m[1]) || strings.HasPrefix("con", m[1]) || m[1] == "e"
-			if letter := long[:1]; strings.HasPrefix(long, name) && (m[2] != "" || !ambiguous) && found[letter] == "" {
-				found[letter] = strings.Trim(m[3], `"'`)
+		letter := m[2]
+		// Anything shorter than these could also start another option.
+		for long, least := range map[string]string{"editable": "ed", "requirement": "requirem", "constraint": "cons"} {
+			if strings.HasPrefix(m[1], least) && strings.HasPrefix(long, m[1]) {
+				letter = long[:1]
 			}
 		}
+		found[letter] = cmp.Or(found[letter], strings.Trim(m[3], `"'`))
 	}
 	return found
 }
