@@ -200,6 +200,12 @@ func TestLimitsOfThePage(t *testing.T) {
 		{"grid", "1 more row", false, func(past int) (string, []string) {
 			return fmt.Sprintf("runs: {glob: r.csv, split: [m, seed]}\nexpect: {m: 0..%d, seed: [0]}", 199+past), []string{"r.csv", "m,seed,a\n" + numbered(200+past, "%d,0,1\n")}
 		}},
+		{"cells of a grid", `✓ 401 counted</a>`, false, func(past int) (string, []string) {
+			return fmt.Sprintf("runs: {glob: r.csv, split: seed}\nexpect: {seed: 0..%d}", 399+past), []string{"r.csv", "seed,a\n" + numbered(400+past, "%d,1\n")}
+		}},
+		{"runs", "Runs 501 to 501", false, func(past int) (string, []string) {
+			return "runs: {glob: r.csv, split: seed}", []string{"r.csv", "seed,a\n" + numbered(500+past, "%d,1\n")}
+		}},
 		{"checkpoints", "1 more checkpoint", false, func(past int) (string, []string) {
 			return "checkpoints: {glob: '*.pt'}", strings.Fields(numbered(2000+past, "%[1]d.pt %[1]d "))
 		}},
@@ -219,6 +225,22 @@ func TestLimitsOfThePage(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestLimitOfKeysOnThePage(t *testing.T) {
+	t.Parallel()
+	b := benchOf(t, "runs: {glob: '*.yaml.txt', config: '#'}", "a.yaml.txt", numbered(7, "k%d: 1\n"), "b.yaml.txt", numbered(7, "k%d: 2\n"))
+	b.says(0, "<th>k5<th>Weakest basis", "check", "--format=html")
+}
+
+func TestLimitOfATableInASnapshot(t *testing.T) {
+	t.Parallel()
+	for past := range 2 {
+		b := benchOf(t, "reports: {t: {outputs: t.txt, illustration: true}}", "t.txt", strings.Repeat("a", 16<<10+past))
+		if b.says(0, "", "snapshot"); bytes.Contains(b.read("p/artifact.snapshot.json"), bytes.Repeat([]byte("a"), 100)) != (past == 0) {
+			t.Errorf("%d past the limit, the snapshot is wrong to keep or drop the table", past)
+		}
 	}
 }
 
