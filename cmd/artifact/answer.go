@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,7 +59,7 @@ func isArtifact(name string) bool {
 
 // warnIfForged keeps an answer from passing for a verdict on an artifact that was tampered with.
 func warnIfForged(cmd *cobra.Command, s *survey.Survey) {
-	if slices.ContainsFunc(s.Findings, func(f finding.Finding) bool { return f.Code == "manifest-mismatch" }) {
+	if finding.Any(s.Findings, "manifest-mismatch") {
 		fmt.Fprintln(cmd.ErrOrStderr(), "artifact: warning: the manifest does not follow from the files; this goes by the files. See `artifact verify`.")
 	}
 }

@@ -145,7 +145,7 @@ func (s *study) noteRuns() {
 			case r.Uncounted == manifest.Repeat && r.Record == nil:
 				mark("run-repeat", r.Path, "", true)
 			case !r.Counted || r.Inputs.Config.Known():
-			case slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Code == "config-invalid" }):
+			case finding.Any(r.Findings, "config-invalid"):
 				mark("config-invalid", r.Path, "its config cannot be read", true)
 			case g.Config != nil:
 				mark("config-missing", r.Path, "has no config", true)

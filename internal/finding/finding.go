@@ -8,6 +8,7 @@ package finding
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/artifact/artifact/internal/rlevel"
 )
@@ -59,6 +60,11 @@ func (f Finding) At(line int) Finding {
 func (f Finding) Remedied(format string, args ...any) Finding {
 	f.Remedy = fmt.Sprintf(format, args...)
 	return f
+}
+
+// Any reports whether some finding has one of the codes.
+func Any(found []Finding, codes ...string) bool {
+	return slices.ContainsFunc(found, func(f Finding) bool { return slices.Contains(codes, f.Code) })
 }
 
 // Error lets a finding that stops all further work travel as an error.

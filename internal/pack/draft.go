@@ -52,7 +52,7 @@ func Look(ctx context.Context, dir string) (*survey.Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(d.Findings, func(f finding.Finding) bool { return f.Code == "secret" }) {
+	if finding.Any(d.Findings, "secret") {
 		secrets.MaskIn(d.Manifest) // commands and addresses are printed from it
 	}
 	return d.Survey, nil

@@ -17,10 +17,10 @@ import (
 func Build(ctx context.Context, s *survey.Survey, o Options) (map[string][]byte, []finding.Finding, error) {
 	files, faults, s, err := buildBuiltIn(ctx, s)
 	if err != nil || !slices.ContainsFunc(s.Reports, func(r *survey.Report) bool { return r.Run != "" }) {
-		return files, tidy(faults), err
+		return files, Complete(faults), err
 	}
 	e := &Evidence{Survey: s, Options: o, Gathered: faults}
-	runner, err := e.NewRunner(ctx)
+	runner, err := e.newRunner(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,7 +44,7 @@ func Build(ctx context.Context, s *survey.Survey, o Options) (map[string][]byte,
 		}
 		maps.Copy(files, made.Files)
 	}
-	return files, tidy(e.Gathered), nil
+	return files, Complete(e.Gathered), nil
 }
 
 func unwritten(report *survey.Report, files map[string][]byte) *rebuild.Failure {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/rlevel"
 	"github.com/artifact/artifact/internal/runs"
 )
@@ -103,8 +104,8 @@ func where[T any](all []T, test func(T) bool) (some []T) {
 	return some
 }
 
-// tidy gives findings their checks' wording, makes one of those that say the same, and sorts them.
-func tidy(found []finding.Finding) []finding.Finding {
+// Complete gives findings their checks' wording, makes one of those that say the same, and sorts them.
+func Complete(found []finding.Finding) []finding.Finding {
 	for i := range found {
 		f := &found[i]
 		c := checkOf(*f)
@@ -153,4 +154,13 @@ func group(found []finding.Finding) []finding.Finding {
 		}
 	}
 	return grouped
+}
+
+// Warn adds a warning to a finished result.
+func Warn(r *result.Result, f finding.Finding) {
+	r.Findings = append(r.Findings, Complete([]finding.Finding{f})...)
+}
+
+func among(f finding.Finding, checks []*Check) bool {
+	return slices.ContainsFunc(checks, func(c *Check) bool { return c.Code == f.Code })
 }

@@ -85,6 +85,3 @@ func dataChanged(p *Pass) {
 		}
 	}
 }
-
-// Complete gives their checks' wording to the findings of a command that has no whole result.
-func Complete(found []finding.Finding) []finding.Finding { return tidy(found) }

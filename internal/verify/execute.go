@@ -26,12 +26,12 @@ type ExecOptions struct {
 // Asked reports whether any code is to run.
 func (o ExecOptions) Asked() bool { return o.Rebuild || o.Probe || o.smokes() }
 
-func (o ExecOptions) smokes() bool { return o.Smoke || o.Reruns() }
+func (o ExecOptions) smokes() bool { return o.Smoke || o.reruns() }
 
 // Confirms is the highest level that a check with these options could confirm.
 func (o ExecOptions) Confirms() rlevel.Level {
 	switch {
-	case o.Reruns():
+	case o.reruns():
 		return rlevel.R3
 	case o.Smoke:
 		return rlevel.R2
@@ -89,9 +89,9 @@ func executionChecks() []*Check {
 	}}, probeChecks()...)
 }
 
-// NewRunner returns the runner of an artifact's commands. The author's own
+// newRunner returns the runner of an artifact's commands. The author's own
 // commands may run unconfined where there is no sandbox; a stranger's never do unasked.
-func (e *Evidence) NewRunner(ctx context.Context) (*rebuild.Runner, error) {
+func (e *Evidence) newRunner(ctx context.Context) (*rebuild.Runner, error) {
 	mounts, err := e.mounts(ctx)
 	r := &rebuild.Runner{Survey: e.Survey, Settings: e.Options.Settings, Mounts: mounts}
 	if e.Dir != "" {
@@ -109,7 +109,7 @@ func (e *Evidence) execute(ctx context.Context) error {
 	if !e.Options.Policy.Off {
 		warming.Go(func() { sandbox.Probe() })
 	}
-	runner, err := e.NewRunner(ctx)
+	runner, err := e.newRunner(ctx)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (e *Evidence) execute(ctx context.Context) error {
 	if err == nil && e.Options.smokes() {
 		err = e.runSmoke(ctx, runner)
 	}
-	if err == nil && e.Options.Reruns() {
+	if err == nil && e.Options.reruns() {
 		err = e.rerun(ctx, runner)
 	}
 	e.execution.Sandbox = runner.Layers()

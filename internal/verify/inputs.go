@@ -36,9 +36,13 @@ func unknownInput(code, lacks string, blocks rlevel.Level, remedy string) *Check
 
 // causeIsTold reports whether another finding says why an input is unknown, and blocks the same level.
 func causeIsTold(r *runs.Run, input string) bool {
-	return input == "parent" && len(r.Parents) > 0 || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
-		return strings.HasPrefix(f.Code, input+"-") && slices.Contains([]string{"config-missing", "config-invalid", "commit-unresolved"}, f.Code)
-	})
+	switch input {
+	case "parent":
+		return len(r.Parents) > 0
+	case "config":
+		return finding.Any(r.Findings, "config-missing", "config-invalid")
+	}
+	return input == "commit" && finding.Any(r.Findings, "commit-unresolved")
 }
 
 func inputChecks() []*Check {

@@ -44,7 +44,7 @@ func (e *Evidence) judge(portable bool) *result.Result {
 // What this check did not see, up to the level vouched, is taken on a trusted signer's word.
 func grade(r *result.Result, found []finding.Finding, vouched, required rlevel.Level, levelLine int) {
 	seen := func(f finding.Finding) bool { return confirmsOnly(f) && f.Blocks.Valid() && !vouched.Below(f.Blocks) }
-	found = slices.DeleteFunc(tidy(found), func(f finding.Finding) bool { return seen(f) && !f.Unchecked })
+	found = slices.DeleteFunc(Complete(found), func(f finding.Finding) bool { return seen(f) && !f.Unchecked })
 	standing := slices.DeleteFunc(slices.Clone(found), seen)
 	// What would be confirmed, had all that was asked for run here and passed.
 	_, possible := setLevels(r, slices.DeleteFunc(slices.Clone(standing), func(f finding.Finding) bool { return f.Unchecked }))
@@ -66,7 +66,7 @@ func grade(r *result.Result, found []finding.Finding, vouched, required rlevel.L
 
 // settle gives a result its findings, and the exit code that follows from them.
 func settle(r *result.Result, found []finding.Finding) {
-	r.Findings, r.Exit = tidy(found), result.ExitOK
+	r.Findings, r.Exit = Complete(found), result.ExitOK
 	for _, f := range r.Findings {
 		if f.Severity == finding.Error {
 			r.Exit = result.ExitFailed

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"path"
-	"slices"
 
 	"github.com/opencontainers/go-digest"
 
@@ -92,7 +91,7 @@ func (t trail) missing(parent manifest.Parent) *manifest.Parent {
 func parentMissing(p *Pass) {
 	t := trail{p.Lineage(), map[*runs.Run]*manifest.Parent{}}
 	for _, r := range p.Counted {
-		if slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Code == "parent-cycle" }) {
+		if finding.Any(r.Findings, "parent-cycle") {
 			continue
 		}
 		for _, parent := range r.Parents {

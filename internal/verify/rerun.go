@@ -30,8 +30,8 @@ type RerunOptions struct {
 	Collect string
 }
 
-// Reruns reports whether runs are to be made again, or collected.
-func (o RerunOptions) Reruns() bool { return o.Rerun > 0 || o.Collect != "" }
+// reruns reports whether runs are to be made again, or collected.
+func (o RerunOptions) reruns() bool { return o.Rerun > 0 || o.Collect != "" }
 
 // A WrongBatch is the error for a folder of reruns that are not this artifact's.
 type WrongBatch struct{ error }
@@ -80,7 +80,7 @@ func notRerun(p *Pass) {
 // pickRuns chooses the runs to make again, or finds those of an earlier job.
 func (e *Evidence) pickRuns() (err error) {
 	o, x := e.Options, &e.execution
-	if !o.Reruns() {
+	if !o.reruns() {
 		return nil
 	}
 	x.Rerun = &result.Rerun{Of: len(e.Ledger.Counted()), Pick: cmp.Or(o.Pick, rebuild.NewPick())}

@@ -62,7 +62,7 @@ func snapshotChecks() []*Check {
 
 // Lasting returns the findings of a result that hold on any machine and at any line of artifact.yaml.
 func Lasting(r *result.Result) []finding.Finding {
-	found := slices.DeleteFunc(tidy(slices.Concat(r.Obstacles, slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+	found := slices.DeleteFunc(Complete(slices.Concat(r.Obstacles, slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
 		return bears(f, r.Reports)
 	}))), func(f finding.Finding) bool { return confirmsOnly(f) || checkOf(f).Local || among(f, receiptChecks()) })
 	for i := range found {
@@ -71,15 +71,6 @@ func Lasting(r *result.Result) []finding.Finding {
 		}
 	}
 	return found
-}
-
-// Warn adds a warning to a finished result.
-func Warn(r *result.Result, f finding.Finding) {
-	r.Findings = append(r.Findings, tidy([]finding.Finding{f})...)
-}
-
-func among(f finding.Finding, checks []*Check) bool {
-	return slices.ContainsFunc(checks, func(c *Check) bool { return c.Code == f.Code })
 }
 
 // lacksLogs reports whether the runs are known only from the snapshot. That is also so where,
@@ -110,7 +101,7 @@ type recollection struct {
 // recall replaces, in the findings and in the evidence, what is due to absent files with the snapshot's word.
 func (e *Evidence) recall(found []finding.Finding) []finding.Finding {
 	s := e.Options.Snapshot
-	history := slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Code == "code-missing" || f.Code == "commit-unresolved" })
+	history := finding.Any(found, "code-missing", "commit-unresolved")
 	c := &recollection{
 		Evidence: e, snapshot: s, logs: e.lacksLogs(), history: history, unseen: map[string]bool{}, ofCommands: slices.Concat(executionChecks(), repeatChecks()),
 		ofLogs: slices.Concat(ledgerChecks(), claimChecks()), ofInputs: slices.Concat(inputChecks(), sourceChecks(), dataChecks(), lineageChecks(), repeatChecks()),

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/manifest"
@@ -100,7 +99,7 @@ func (e *Evidence) Conclude(ctx context.Context, o Options) (*result.Result, err
 func (e *Evidence) Portable() *result.Result { return e.judge(true) }
 
 func (e *Evidence) forged() bool {
-	return !e.isExpected() || slices.ContainsFunc(e.Findings, func(f finding.Finding) bool { return f.Code == "manifest-mismatch" })
+	return !e.isExpected() || finding.Any(e.Findings, "manifest-mismatch")
 }
 
 func (e *Evidence) note(f finding.Finding) { e.Gathered = append(e.Gathered, f) }
@@ -113,7 +112,7 @@ func Refusal(err error, author bool) (*result.Result, error) {
 		return nil, err
 	}
 	r := newResult(author)
-	r.ID, r.Findings, r.Exit = damage.ID.String(), tidy(damage.Findings), result.ExitFailed
+	r.ID, r.Findings, r.Exit = damage.ID.String(), Complete(damage.Findings), result.ExitFailed
 	r.Obstacles = r.Findings
 	return r, nil
 }
