@@ -2,13 +2,13 @@ package adopt
 
 import (
 	"bytes"
-	"encoding/csv"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/artifact/artifact/internal/metrics"
+	"github.com/artifact/artifact/internal/sheet"
 )
 
 // resultsFile is the table that stands in for the paper's until the author names one.
@@ -28,7 +28,7 @@ func (s *study) listResults() {
 		return
 	}
 	var b bytes.Buffer
-	_ = csv.NewWriter(&b).WriteAll(table) // a buffer takes all
+	_ = sheet.Write(&b, table) // a buffer takes all
 	s.add(resultsFile, b.Bytes())
 	if groups, i := s.allGroups(), slices.IndexFunc(table[0], scoreName().MatchString); len(groups) == 1 && groups[0].expect.settings != nil && i > 0 {
 		s.tableGuess = "{rows: " + bracketed(groups[0].expect.settings) + ", metric: " + scalar(table[0][i]) + "}"
@@ -53,13 +53,10 @@ func (s *study) lastValues() [][]string {
 		return nil
 	}
 	columns := slices.Sorted(maps.Keys(names))[:min(len(names), maxColumns)]
-	table := [][]string{{"run"}}
-	for _, name := range columns {
-		table[0] = append(table[0], asText(name))
-	}
+	table := [][]string{append([]string{"run"}, columns...)}
 	for i, r := range counted {
 		row := make([]string, 1+len(columns))
-		row[0] = asText(r.Path)
+		row[0] = r.Path
 		for k, name := range columns {
 			if v, ok := values[i][name]; ok {
 				row[k+1] = strconv.FormatFloat(v, 'g', -1, 64)
@@ -68,12 +65,4 @@ func (s *study) lastValues() [][]string {
 		table = append(table, row)
 	}
 	return table
-}
-
-// asText keeps a spreadsheet from reading a cell as a formula.
-func asText(cell string) string {
-	if strings.IndexAny(cell, "=+-@\t\r") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

@@ -10,12 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/artifact/artifact/internal/sandbox"
 	"github.com/artifact/artifact/internal/text"
@@ -34,15 +32,13 @@ type Options struct {
 	Python string // the version wanted, if known
 	// Packages are installed when no lock is one that a tool here can read.
 	Packages map[string]string
-	Prefix   string    // where to build: an empty folder, or none yet
-	Log      io.Writer // gets what the tools print, made safe for a terminal
-	Off      bool      // install without the sandbox
+	Prefix   string // where to build: an empty folder, or none yet
+	Off      bool   // install without the sandbox
 }
 
 // Env is a built environment. Path and Read go into a [sandbox.Policy], and Vars
 // into each [sandbox.Command].
 type Env struct {
-	Tool             string
 	Path, Read, Vars []string
 }
 
@@ -78,7 +74,7 @@ func Environment(ctx context.Context, o Options) (*Env, error) {
 	}
 	path := []string{filepath.Join(b.env, "bin"), filepath.Join(b.env, "Scripts")} // the second is Windows's
 	path = slices.DeleteFunc(path, func(dir string) bool { return !exists(dir) })
-	return &Env{Tool: strings.Join(b.tools, " and "), Path: path, Read: []string{b.Prefix}, Vars: vars}, nil
+	return &Env{Path: path, Read: []string{b.Prefix}, Vars: vars}, nil
 }
 
 func newBuilder(o Options) (b *builder, err error) {
@@ -121,7 +117,7 @@ func (b *builder) run(ctx context.Context, what, tool string, args ...string) er
 		b.tools = append(b.tools, tool)
 	}
 	settings := userSettings()
-	log := &toolLog{to: b.Log}
+	log := &toolLog{}
 	outcome, err := sandbox.Run(ctx,
 		sandbox.Policy{Off: b.Off, Network: true, Read: settings.read, Path: installedPythons(b.Python)},
 		sandbox.Command{

@@ -77,11 +77,11 @@ func wheel(version string) string {
 func sum(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 // built installs, and returns what a script then prints in the sandbox.
-func built(t *testing.T, o Options, tool, script string) string {
+func built(t *testing.T, o Options, script string) string {
 	t.Helper()
 	o.Prefix = filepath.Join(t.TempDir(), "prefix")
 	env, err := Environment(t.Context(), o)
-	if err != nil || env.Tool != tool {
+	if err != nil {
 		t.Fatalf("got %+v, %v", env, err)
 	}
 	var out strings.Builder
@@ -116,7 +116,7 @@ func TestUV(t *testing.T) {
 		"poetry": {Locks: []Lock{{"poetry.lock", "poetry"}}, Packages: map[string]string{"tiny": "1.0", "pywin32": "306 (if needed)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := built(t, o, "uv", "python3 -m tiny"); got != "tiny 1.0\n" {
+			if got := built(t, o, "python3 -m tiny"); got != "tiny 1.0\n" {
 				t.Errorf("got %q", got)
 			}
 		})
@@ -135,14 +135,14 @@ func TestBuildScriptsAreConfined(t *testing.T) {
 	t.Setenv("UV_PUBLISH_TOKEN", "secret")
 	outside := filepath.Join(t.TempDir(), "written")
 	o := project(t, "requirements.txt", formatPip, "./pkg")
+	o.Prefix = t.TempDir()
+	token := filepath.Join(o.Prefix, "token")
 	testenv.Write(t, o.Dir, map[string]string{
 		"pkg/pyproject.toml": "[build-system]\nrequires=[]\nbuild-backend='backend'\nbackend-path=['.']\n",
-		"pkg/backend.py":     fmt.Sprintf("import os\nprint('token:', os.getenv('UV_PUBLISH_TOKEN'))\nopen(%q, 'w')\n", outside),
+		"pkg/backend.py":     fmt.Sprintf("import os\nprint(os.getenv('UV_PUBLISH_TOKEN'), file=open(%q, 'w'), flush=True)\nopen(%q, 'w')\n", token, outside),
 	})
-	var log strings.Builder
-	o.Prefix, o.Log = t.TempDir(), &log
-	if _, err := Environment(t.Context(), o); err == nil || exists(outside) || !strings.Contains(log.String(), "token: None") {
-		t.Errorf("got %v\n%s", err, &log)
+	if _, err := Environment(t.Context(), o); err == nil || exists(outside) || string(testenv.Must(os.ReadFile(token))) != "None\n" {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -194,11 +194,7 @@ func TestCondaAndPixi(t *testing.T) {
 		pixi,
 	} {
 		t.Run(o.Locks[0].Format, func(t *testing.T) {
-			tool := "micromamba"
-			if o.Locks[0].Format == formatPixi {
-				tool = "pixi"
-			}
-			if got := built(t, o, tool, "tiny"); got != "tiny 1.0\n" {
+			if got := built(t, o, "tiny"); got != "tiny 1.0\n" {
 				t.Errorf("got %q", got)
 			}
 		})

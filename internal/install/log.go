@@ -2,17 +2,13 @@ package install
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/artifact/artifact/internal/text"
 )
 
-// A toolLog passes a tool's output on without its control characters, and keeps
-// the end of it for an error message.
+// A toolLog keeps the end of a tool's output for an error message.
 type toolLog struct {
-	to   io.Writer
 	line []byte
 	last []string
 }
@@ -34,9 +30,6 @@ func (l *toolLog) flush() {
 	line := strings.TrimSpace(text.Printable(string(l.line)))
 	if l.line = l.line[:0]; line == "" {
 		return
-	}
-	if l.to != nil {
-		fmt.Fprintln(l.to, line)
 	}
 	l.last = append(l.last[max(0, len(l.last)-kept+1):], line)
 }

@@ -3,7 +3,6 @@ package machine
 import (
 	"context"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/artifact/artifact/internal/manifest"
@@ -20,15 +19,10 @@ func Confined(ctx context.Context, interpreters []string, gpu bool, run func(arg
 		out := strings.ReplaceAll(run(probeCommand([]string{name})), mark+"manifest", "")
 		_ = c.record(&s, language(name), out) // only a manifest can fail
 	}
-	e := &s.Environment
-	e.OS, e.Arch = runtime.GOOS, runtime.GOARCH
+	var gpus Snapshot
 	if gpu {
-		seen := c.accelerators(ctx).Environment
-		e.Accelerators, e.Driver = seen.Accelerators, seen.Driver
+		gpus = c.accelerators(ctx)
 	}
-	if len(e.Accelerators) > 0 {
-		e.CUDA, e.CuDNN = c.cudaVersions(e.Packages)
-	}
-	c.container(ctx, &s)
+	c.complete(ctx, &s, gpus)
 	return s.Environment
 }

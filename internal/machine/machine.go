@@ -61,6 +61,12 @@ func Probe(ctx context.Context, argv []string, dir string, env []string) (Snapsh
 	if err != nil {
 		return Snapshot{Host: s.Host, Warnings: s.Warnings}, err
 	}
+	c.complete(ctx, &s, gpu)
+	return s, nil
+}
+
+// complete adds to what the interpreters said the system, its accelerators and its container.
+func (c *command) complete(ctx context.Context, s *Snapshot, gpu Snapshot) {
 	e := &s.Environment
 	e.OS, e.Arch = runtime.GOOS, runtime.GOARCH
 	e.Accelerators, e.Driver = gpu.Environment.Accelerators, gpu.Environment.Driver
@@ -68,8 +74,7 @@ func Probe(ctx context.Context, argv []string, dir string, env []string) (Snapsh
 	if len(e.Accelerators) > 0 {
 		e.CUDA, e.CuDNN = c.cudaVersions(e.Packages)
 	}
-	c.container(ctx, &s)
-	return s, nil
+	c.container(ctx, s)
 }
 
 // allowed are the variables that bear on results or place a job, and hold

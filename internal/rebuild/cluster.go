@@ -15,6 +15,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/artifact/artifact/internal/bundle"
+	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/progress"
 	"github.com/artifact/artifact/internal/runs"
 	"github.com/artifact/artifact/internal/safefile"
@@ -168,11 +169,11 @@ func (b *Batch) path(name string) string { return filepath.Join(b.dir, name) }
 func (b *Batch) resultPath(task int) string { return b.path(fmt.Sprintf("result-%d.json", task)) }
 
 func save(name string, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
+	data, err := manifest.Encode(v)
 	if err != nil {
 		return err
 	}
-	return safefile.Write(name, append(data, '\n'), 0o644)
+	return safefile.Write(name, data, 0o644)
 }
 
 func load(name string, v any) error {

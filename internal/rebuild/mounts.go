@@ -30,9 +30,9 @@ type Mounts struct {
 }
 
 // mount links each thing that is held by reference to where commands look for it.
-func (r *Runner) mount(w *Workspace, l Layout, links map[string]string) error {
+func (r *Runner) mount(w *workspace, l Layout, links map[string]string) error {
 	mounts := cmp.Or(l.mounts, &r.Mounts)
-	w.Env, w.Read = nil, nil
+	w.env, w.read = nil, nil
 	for name, place := range mounts.Checkpoints {
 		if !l.without[name] {
 			links[name] = place
@@ -47,12 +47,12 @@ func (r *Runner) mount(w *Workspace, l Layout, links map[string]string) error {
 		case strings.HasPrefix(variable, "$") && filepath.IsLocal(path.Join("x", rest)) && filepath.IsLocal(variable):
 			variable = strings.Trim(variable, "${}")
 			base := path.Join(".artifact/mounts", variable)
-			links[path.Join(base, rest)], w.Env = place, append(w.Env, variable+"="+w.Path(base))
+			links[path.Join(base, rest)], w.env = place, append(w.env, variable+"="+w.path(base))
 		default:
-			w.Read = append(w.Read, place)
+			w.read = append(w.read, place)
 		}
 	}
-	root, err := os.OpenRoot(w.Dir)
+	root, err := os.OpenRoot(w.dir)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (r *Runner) mount(w *Workspace, l Layout, links map[string]string) error {
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name), root.Symlink(place, name)); err != nil {
 			return err
 		}
-		w.Read = append(w.Read, place)
+		w.read = append(w.read, place)
 	}
 	return nil
 }
@@ -146,12 +146,12 @@ func (r *Runner) BlameAbsent(ctx context.Context, report *survey.Report, all map
 	for _, mounts := range []*Mounts{standIns, nil} {
 		l := LayoutOf(report)
 		l.Whole, l.mounts = made.Whole, mounts
-		w, err := r.NewWorkspace(ctx, l)
+		w, err := r.newWorkspace(ctx, l)
 		if err != nil {
 			return err
 		}
-		again, err := r.Make(ctx, w, report, all)
-		if w.Remove(); err != nil || alike(report, made, again) == (mounts != nil) {
+		again, err := r.make(ctx, w, report, all)
+		if w.remove(); err != nil || alike(report, made, again) == (mounts != nil) {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func (r *Runner) Probe(ctx context.Context, before map[string]*Made, stripped bo
 }
 
 // perturb changes the measured numbers of the runs in a copy, and of the tables that the verifier makes from them.
-func (r *Runner) perturb(w *Workspace, l Layout) error {
+func (r *Runner) perturb(w *workspace, l Layout) error {
 	var weights glob.Set
 	for _, c := range r.Survey.Project.Checkpoints {
 		weights = append(weights, glob.New(c.Glob))
@@ -56,12 +56,12 @@ func (r *Runner) perturb(w *Workspace, l Layout) error {
 			}
 		}
 	}
-	defer func() { slices.Sort(w.Change.Opaque) }()
+	defer func() { slices.Sort(w.change.Opaque) }()
 	return w.within(func(root *os.Root) (err error) {
 		for name, run := range owners {
 			err = errors.Join(err, w.perturbFile(root, name, func(key string) bool { return protected(run, key) }))
 		}
-		for _, name := range w.Change.Opaque {
+		for _, name := range w.change.Opaque {
 			if l.stripped {
 				err = errors.Join(err, root.Remove(name))
 			}
@@ -95,7 +95,7 @@ func protected(run *runs.Run, key string) bool {
 	return key != "" && !section && isSetting(run, key)
 }
 
-func (w *Workspace) perturbFile(root *os.Root, name string, protect func(string) bool) error {
+func (w *workspace) perturbFile(root *os.Root, name string, protect func(string) bool) error {
 	in, err := root.Open(name)
 	if err != nil {
 		return nil //nolint:nilerr // it was left out of this copy
@@ -111,9 +111,9 @@ func (w *Workspace) perturbFile(root *os.Root, name string, protect func(string)
 		return closeErr
 	}
 	if err != nil || compare.IsFigure(name) {
-		w.Change.Opaque = append(w.Change.Opaque, name)
+		w.change.Opaque = append(w.change.Opaque, name)
 		return root.Remove(changed)
 	}
-	w.Change.Numbers += n
+	w.change.Numbers += n
 	return root.Rename(changed, name)
 }

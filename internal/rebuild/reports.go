@@ -60,12 +60,12 @@ func (r *Runner) reports(ctx context.Context, layouts func(*survey.Report) []Lay
 			if err != nil {
 				return nil, err
 			}
-			made, err := r.Make(ctx, w, report, all)
+			made, err := r.make(ctx, w, report, all)
 			if err != nil {
 				return nil, err
 			}
-			all[report.Name], made.Whole, made.Change = made, l.Whole, w.Change
-			if good == nil || !w.Light || made.Failure == nil && good(report, made) || made.Failure != nil && made.Failure.lasting {
+			all[report.Name], made.Whole, made.Change = made, l.Whole, w.change
+			if good == nil || !w.light || made.Failure == nil && good(report, made) || made.Failure != nil && made.Failure.lasting {
 				break
 			}
 		}
@@ -91,12 +91,12 @@ func LayoutOf(report *survey.Report) Layout {
 }
 
 // workspaces lets reports that see the same files share one copy.
-type workspaces map[string]*Workspace
+type workspaces map[string]*workspace
 
-func (ws workspaces) get(ctx context.Context, r *Runner, l Layout) (*Workspace, error) {
+func (ws workspaces) get(ctx context.Context, r *Runner, l Layout) (*workspace, error) {
 	key := fmt.Sprint(l.Whole, l.Inputs, runs.Attempts(l.Runs))
 	if ws[key] == nil {
-		w, err := r.NewWorkspace(ctx, l)
+		w, err := r.newWorkspace(ctx, l)
 		if err != nil {
 			return nil, err
 		}
@@ -107,14 +107,14 @@ func (ws workspaces) get(ctx context.Context, r *Runner, l Layout) (*Workspace, 
 
 func (ws workspaces) remove() {
 	for _, w := range ws {
-		w.Remove()
+		w.remove()
 	}
 }
 
-// Make runs one report's command in a workspace, given what earlier reports made.
-func (r *Runner) Make(ctx context.Context, w *Workspace, report *survey.Report, earlier map[string]*Made) (*Made, error) {
+// make runs one report's command in a workspace, given what earlier reports made.
+func (r *Runner) make(ctx context.Context, w *workspace, report *survey.Report, earlier map[string]*Made) (*Made, error) {
 	// A command may leave links anywhere, so all that follows stays under one root.
-	root, err := os.OpenRoot(w.Dir)
+	root, err := os.OpenRoot(w.dir)
 	if err != nil {
 		return nil, err
 	}

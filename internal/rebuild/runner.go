@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,8 +18,8 @@ import (
 	"github.com/artifact/artifact/internal/survey"
 )
 
-// DefaultTimeout is the time that a report or a smoke command gets, unless it names its own.
-const DefaultTimeout = 10 * time.Minute
+// defaultTimeout is the time that a report or a smoke command gets, unless it names its own.
+const defaultTimeout = 10 * time.Minute
 
 // LockedImage, as [Settings.Container], stands for the image that the locks name.
 const LockedImage = "locked"
@@ -102,7 +100,7 @@ type job struct {
 }
 
 // run runs one command in a workspace. It returns nil if the command succeeded.
-func (r *Runner) run(ctx context.Context, w *Workspace, j job) (*Failure, error) {
+func (r *Runner) run(ctx context.Context, w *workspace, j job) (*Failure, error) {
 	if failure := r.unreachable(j.Inputs, ""); failure != nil {
 		return failure, nil
 	}
@@ -116,7 +114,7 @@ func (r *Runner) run(ctx context.Context, w *Workspace, j job) (*Failure, error)
 		return &Failure{Why: fmt.Sprintf("has no folder %s to run in", j.Cwd)}, nil //nolint:nilerr // the artifact's fault
 	}
 	var said tail
-	c := sandbox.Command{Script: j.Run, Root: w.Dir, Dir: j.Cwd, Env: slices.Concat(w.Env, j.env), Stderr: &said, Timeout: j.Timeout.Or(DefaultTimeout)}
+	c := sandbox.Command{Script: j.Run, Root: w.dir, Dir: j.Cwd, Env: slices.Concat(w.env, j.env), Stderr: &said, Timeout: j.Timeout.Or(defaultTimeout)}
 	if j.untimed {
 		c.Timeout = j.Timeout.Or(0)
 	}
@@ -127,7 +125,7 @@ func (r *Runner) run(ctx context.Context, w *Workspace, j job) (*Failure, error)
 	label := "Running " + j.Run
 	secrets.MaskIn(&label)
 	task := progress.Start(ctx, label, 0)
-	outcome, err := p.run(ctx, w.Read, c)
+	outcome, err := p.run(ctx, w.read, c)
 	task.Done()
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		return unavailable(err), nil
@@ -150,23 +148,4 @@ func (r *Runner) run(ctx context.Context, w *Workspace, j job) (*Failure, error)
 func unavailable(err error) *Failure {
 	return &Failure{Here: true, lasting: true, Why: fmt.Sprintf("was not run: %v", err),
 		Remedy: "Use a machine that has a sandbox. If you trust the code with all your rights, add --no-sandbox."}
-}
-
-// relative takes the place of the copy, which is another each time, out of a command's output.
-func (w *Workspace) relative(output string) string {
-	return strings.NewReplacer(w.Dir+"/", "", w.Dir, ".").Replace(output)
-}
-
-// within calls do with the copy as a root. A command may leave links anywhere, and none is followed out of it.
-func (w *Workspace) within(do func(*os.Root) error) error {
-	root, err := os.OpenRoot(w.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return do(root)
-}
-
-func (w *Workspace) mkdir(name string) error {
-	return w.within(func(root *os.Root) error { return root.MkdirAll(name, 0o777) })
 }

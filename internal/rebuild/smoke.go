@@ -32,11 +32,11 @@ func (r *Runner) Smoke(ctx context.Context, smoke *project.Smoke) (*Failure, err
 	for _, e := range r.Survey.Files.Expand(smoke.Outputs...) {
 		layout.without[e.Path] = true
 	}
-	w, err := r.NewWorkspace(ctx, layout)
+	w, err := r.newWorkspace(ctx, layout)
 	if err != nil {
 		return nil, err
 	}
-	defer w.Remove()
+	defer w.remove()
 	j := job{Step: smoke.Step, locked: r.lockedFor(nil, counted)}
 	if !smoke.Deterministic {
 		return r.run(ctx, w, j)
@@ -46,7 +46,7 @@ func (r *Runner) Smoke(ctx context.Context, smoke *project.Smoke) (*Failure, err
 		return failure, err
 	}
 	// The second copy is at the same path, which the command may write down.
-	if err := os.RemoveAll(w.Dir); err != nil {
+	if err := os.RemoveAll(w.dir); err != nil {
 		return nil, err
 	}
 	if err := r.fill(ctx, w, layout); err != nil {
@@ -60,7 +60,7 @@ func (r *Runner) Smoke(ctx context.Context, smoke *project.Smoke) (*Failure, err
 }
 
 // trace runs a command, and takes down the named outputs or, with none, all that it printed and changed.
-func (r *Runner) trace(ctx context.Context, w *Workspace, j job, outputs []string) (*trace, *Failure, error) {
+func (r *Runner) trace(ctx context.Context, w *workspace, j job, outputs []string) (*trace, *Failure, error) {
 	printed := &capped{limit: project.MaxRead}
 	if outputs == nil {
 		j.stdout = printed

@@ -33,11 +33,11 @@ type trial struct {
 // try runs the command once. With furnished, the run's folder and config are there before it starts.
 func (t *trial) try(ctx context.Context, furnished bool) error {
 	layout := t.layout()
-	w, err := t.NewWorkspace(ctx, layout)
+	w, err := t.newWorkspace(ctx, layout)
 	if err != nil {
 		return err
 	}
-	defer w.Remove()
+	defer w.remove()
 	return w.within(func(root *os.Root) error {
 		if err := errors.Join(t.code.restore(root, t.answers(layout.Runs)), t.furnish(root, furnished)); err != nil {
 			return err
@@ -213,7 +213,7 @@ func configFiles(run *runs.Run) (names []string) {
 	return names
 }
 
-func (t *trial) job(w *Workspace) job {
+func (t *trial) job(w *workspace) job {
 	run := t.original
 	j := job{Step: project.Step{Run: run.Command, Timeout: t.Survey.Project.Rerun.Timeout}, locked: t.lockedFor(run.Environment, nil), untimed: true}
 	for _, name := range slices.Sorted(maps.Keys(run.Data)) {
@@ -235,7 +235,7 @@ func (t *trial) job(w *Workspace) job {
 			j.env = append(j.env, name+"="+value)
 		}
 	}
-	j.env = append(j.env, "ARTIFACT_RUN_DIR="+w.Path(cmp.Or(start.Out, run.Record.Dir)))
+	j.env = append(j.env, "ARTIFACT_RUN_DIR="+w.path(cmp.Or(start.Out, run.Record.Dir)))
 	if run.Reading.Command == "" {
 		j.Cwd, j.Run = start.Cwd, text.Shell(t.argv(w)...)
 	}
@@ -243,7 +243,7 @@ func (t *trial) job(w *Workspace) job {
 }
 
 // argv is the recorded command line, less its paths that only the author's machine has.
-func (t *trial) argv(w *Workspace) []string {
+func (t *trial) argv(w *workspace) []string {
 	start := t.original.Record.First()
 	argv := slices.Clone(start.Argv)
 	for i, word := range argv {
@@ -252,7 +252,7 @@ func (t *trial) argv(w *Workspace) []string {
 		}
 		for from, saved := range t.savedConfigs() {
 			if option, ok := strings.CutSuffix(word, from); ok && elsewhere(start, from) {
-				argv[i] = option + w.Path(saved)
+				argv[i] = option + w.path(saved)
 			}
 		}
 	}

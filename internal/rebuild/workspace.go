@@ -4,6 +4,10 @@
 // A copy holds the runs that a command may use and no others, and none of the
 // outputs that commands make. So a table that comes out right was made from
 // those runs.
+//
+// A [Runner] is the way in: [Runner.Reports], [Runner.Probe], [Runner.Smoke] and
+// [Runner.Rerun]. A [Failure] says why a command did not succeed, and whether
+// this machine is to blame.
 package rebuild
 
 import (
@@ -14,6 +18,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/artifact/artifact/internal/glob"
 	"github.com/artifact/artifact/internal/manifest"
@@ -29,17 +34,16 @@ const maxLight = 16 << 20
 // minLinked is the size from which a file costs more to copy than to mount.
 const minLinked = 1 << 20
 
-// A Workspace is one scratch copy.
-type Workspace struct {
-	// Dir is its folder.
-	Dir string
-	// Light says that checkpoints or large data were left out.
-	Light bool
-	// Env and Read are what commands need to reach the data that is mounted.
-	Env, Read []string
-	// Change is what a probe did to the logs.
-	Change Change
-
+// A workspace is one scratch copy.
+type workspace struct {
+	dir string
+	// light says that checkpoints or large data were left out.
+	light bool
+	// env and read are what commands need to reach the data that is mounted.
+	env, read []string
+	// change is what a probe did to the logs.
+	change Change
+	// remove deletes the copy.
 	remove func()
 }
 
@@ -64,15 +68,15 @@ type Layout struct {
 	mounts *Mounts
 }
 
-// NewWorkspace makes a scratch copy. Call Remove.
-func (r *Runner) NewWorkspace(ctx context.Context, l Layout) (*Workspace, error) {
+// newWorkspace makes a scratch copy. Call remove.
+func (r *Runner) newWorkspace(ctx context.Context, l Layout) (*workspace, error) {
 	dir, remove, err := safefile.Scratch("work")
 	if err != nil {
 		return nil, err
 	}
 	// Commands print the path that has no links.
 	dir, err = filepath.EvalSymlinks(dir)
-	w := &Workspace{Dir: filepath.Join(dir, "project"), remove: remove}
+	w := &workspace{dir: filepath.Join(dir, "project"), remove: remove}
 	if err == nil {
 		err = r.fill(ctx, w, l)
 	}
@@ -86,13 +90,10 @@ func (r *Runner) NewWorkspace(ctx context.Context, l Layout) (*Workspace, error)
 	return w, nil
 }
 
-// Remove deletes the copy.
-func (w *Workspace) Remove() { w.remove() }
+// path returns the place of a project path in the copy.
+func (w *workspace) path(name string) string { return filepath.Join(w.dir, filepath.FromSlash(name)) }
 
-// Path returns the place of a project path in the copy.
-func (w *Workspace) Path(name string) string { return filepath.Join(w.Dir, filepath.FromSlash(name)) }
-
-func (r *Runner) fill(ctx context.Context, w *Workspace, l Layout) error {
+func (r *Runner) fill(ctx context.Context, w *workspace, l Layout) error {
 	s := r.Survey
 	absent, split := LeftOut(s, l.Runs)
 	for _, report := range s.Reports {
@@ -101,15 +102,15 @@ func (r *Runner) fill(ctx context.Context, w *Workspace, l Layout) error {
 		}
 	}
 	for _, name := range heavyFiles(s, l) {
-		w.Light = w.Light || !absent[name]
+		w.light = w.light || !absent[name]
 		absent[name] = true
 	}
 	maps.Copy(absent, l.without)
 	links := r.linkLarge(l, absent)
-	if err := os.Mkdir(w.Dir, 0o777); err != nil {
+	if err := os.Mkdir(w.dir, 0o777); err != nil {
 		return err
 	}
-	err := s.Restore(ctx, w.Dir, func(name string) bool { return !absent[name] && split[name] == nil })
+	err := s.Restore(ctx, w.dir, func(name string) bool { return !absent[name] && split[name] == nil })
 	for name, kept := range split {
 		err = errors.Join(err, w.writeParts(s, name, kept))
 	}
@@ -224,16 +225,16 @@ func splitFiles(s *survey.Survey, present map[*runs.Run]bool) map[string][]*runs
 	return partial
 }
 
-func (w *Workspace) writeParts(s *survey.Survey, name string, kept []*runs.Run) error {
+func (w *workspace) writeParts(s *survey.Survey, name string, kept []*runs.Run) error {
 	in, err := s.Files.Open(name)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if err := os.MkdirAll(filepath.Dir(w.Path(name)), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(w.path(name)), 0o777); err != nil {
 		return err
 	}
-	out, err := os.Create(w.Path(name))
+	out, err := os.Create(w.path(name))
 	if err != nil {
 		return err
 	}
@@ -243,4 +244,23 @@ func (w *Workspace) writeParts(s *survey.Survey, name string, kept []*runs.Run) 
 	}
 	err = metrics.Keep(name, in, out, *kept[0].Split(), func(part map[string]string) bool { return parts[runs.PartName(part)] })
 	return errors.Join(err, out.Close())
+}
+
+// relative takes the place of the copy, which is another each time, out of a command's output.
+func (w *workspace) relative(output string) string {
+	return strings.NewReplacer(w.dir+"/", "", w.dir, ".").Replace(output)
+}
+
+// within calls do with the copy as a root. A command may leave links anywhere, and none is followed out of it.
+func (w *workspace) within(do func(*os.Root) error) error {
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return do(root)
+}
+
+func (w *workspace) mkdir(name string) error {
+	return w.within(func(root *os.Root) error { return root.MkdirAll(name, 0o777) })
 }

@@ -138,9 +138,6 @@ func (s *session) local(path string) (opener, error) {
 			path = path[1:]
 		}
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Dir, path)
-	}
 	return func(context.Context, int64) (body, error) {
 		f, size, err := openRegular(path)
 		return body{ReadCloser: f, size: size}, err

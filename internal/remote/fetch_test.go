@@ -28,7 +28,7 @@ func noise(n int) []byte {
 	return b
 }
 
-var lenient = Options{AllowPrivate: true, Backoff: time.Microsecond}
+var lenient = Options{AllowPrivate: true, backoff: time.Microsecond}
 
 func serve(t *testing.T, h http.HandlerFunc) string {
 	server := httptest.NewServer(h)
@@ -121,7 +121,7 @@ func TestBadDownloadsGetNoName(t *testing.T) {
 		t.Run(says, func(t *testing.T) {
 			o := lenient
 			if says == "stalled" {
-				o.Stall = 50 * time.Millisecond
+				o.stall = 50 * time.Millisecond
 			}
 			mustFail(t, itemAt(t, serve(t, c.handler)), o, c.code, says)
 		})
@@ -227,12 +227,13 @@ func TestInterrupted(t *testing.T) {
 
 func TestLocalFiles(t *testing.T) {
 	dir := t.TempDir()
+	t.Chdir(dir)
 	if err := os.WriteFile(filepath.Join(dir, "a b"), payload, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, uri := range []string{"a b", Join(dir, "a b"), Join("file://"+filepath.ToSlash(dir), "a b")} {
 		mustFail(t, itemAt(t, uri), lenient, "data-unreachable", "your own machine")
-		mustFetch(t, itemAt(t, uri), Options{AllowLocal: true, Dir: dir})
+		mustFetch(t, itemAt(t, uri), Options{AllowLocal: true})
 	}
 	mustFail(t, itemAt(t, dir), Options{AllowLocal: true}, "data-unreachable", "not a regular file")
 	mustFail(t, itemAt(t, "gs://bucket/x"), Options{}, "data-unreachable", "only https")

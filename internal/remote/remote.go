@@ -44,12 +44,9 @@ type Options struct {
 	AllowPrivate bool
 	// AllowLocal allows file paths and file:// URIs.
 	AllowLocal bool
-	// Dir is the folder in which relative file paths start.
-	Dir string
 
-	Parallel int           // files at once; 8 if zero
-	Stall    time.Duration // silence that ends a try; a minute if zero
-	Backoff  time.Duration // the first pause between tries, which doubles; a second if zero
+	stall   time.Duration // silence that ends a try; a minute if zero
+	backoff time.Duration // the first pause between tries, which doubles; a second if zero
 
 	// Progress is told how many bytes of an item are done, from many goroutines.
 	Progress func(item Item, done int64)
@@ -85,12 +82,14 @@ func scheme(uri string) string {
 
 func escapePath(path string) string { return strings.ReplaceAll(url.PathEscape(path), "%2F", "/") }
 
+const filesAtOnce = 8
+
 // all does one job for every item, and returns the results in the items' order.
 func (s *session) all(ctx context.Context, items []Item, do func(context.Context, Item) (skipped bool, err error)) ([]Result, error) {
 	defer s.close()
 	results, errs := make([]Result, len(items)), make([]error, len(items))
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(s.Parallel, 8))
+	group.SetLimit(filesAtOnce)
 	for i, item := range items {
 		group.Go(func() error {
 			var err error
@@ -158,7 +157,7 @@ const maxTries = 4
 // retry repeats try, which calls alive whenever bytes move and returns how many
 // it has in all.
 func (s *session) retry(ctx context.Context, try func(ctx context.Context, alive func()) (int64, error)) error {
-	stall := cmp.Or(s.Stall, time.Minute)
+	stall := cmp.Or(s.stall, time.Minute)
 	stalled := fmt.Errorf("stalled: nothing moved for %v", stall)
 	for failed, furthest := 0, int64(0); ; {
 		tryCtx, cancel := context.WithCancelCause(ctx)
@@ -177,7 +176,7 @@ func (s *session) retry(ctx context.Context, try func(ctx context.Context, alive
 		if failed++; err == nil || final || onDisk || failed == maxTries {
 			return err
 		}
-		pause := cmp.Or(s.Backoff, time.Second) << (failed - 1)
+		pause := cmp.Or(s.backoff, time.Second) << (failed - 1)
 		if status, ok := errors.AsType[*busy](err); ok {
 			pause = max(pause, min(status.wait, 5*time.Minute))
 		}

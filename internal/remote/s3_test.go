@@ -111,7 +111,7 @@ func TestBucketInAnotherRegion(t *testing.T) {
 	for name, value := range map[string]string{"AWS_ENDPOINT_URL_S3": endpoint, "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "AWS_REGION": ""} {
 		t.Setenv(name, value)
 	}
-	item, o := itemAt(t, "s3://bucket/x"), Options{Credentials: []string{"s3://bucket"}, Backoff: time.Microsecond}
+	item, o := itemAt(t, "s3://bucket/x"), Options{Credentials: []string{"s3://bucket"}, backoff: time.Microsecond}
 	mustFetch(t, item, o)
 	if _, err := Push(t.Context(), []Item{item}, o); err != nil {
 		t.Errorf("a push that meets another: %v", err)

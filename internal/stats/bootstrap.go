@@ -12,11 +12,10 @@ import (
 )
 
 // Resampling says how to make a percentile interval. Its zero value means
-// 10,000 resamples, the 95% level and seed 0.
+// 10,000 resamples and the 95% level.
 type Resampling struct {
 	Resamples int
 	Level     float64
-	Seed      uint64
 }
 
 // blockSize resamples share a generator. Changing it changes every interval.
@@ -26,9 +25,9 @@ const blockSize = 250
 type sampler struct{ pcg rand.PCG }
 
 // seed starts the stream of one block.
-func (s *sampler) seed(seed uint64, block int) {
+func (s *sampler) seed(block int) {
 	// Neighbouring states give related streams, so scatter them first.
-	s.pcg.Seed(seed, uint64(block))
+	s.pcg.Seed(0, uint64(block))
 	s.pcg.Seed(s.pcg.Uint64(), s.pcg.Uint64())
 }
 
@@ -78,7 +77,7 @@ func (r Resampling) draw(width int, start func() statistic) [][]float64 {
 				_ [112]byte
 			}
 			for block := int(next.Add(1) - 1); block*blockSize < n; block = int(next.Add(1) - 1) {
-				own.seed(r.Seed, block)
+				own.seed(block)
 				for i := block * blockSize; i < min(n, (block+1)*blockSize); i++ {
 					measure(&own.sampler, out)
 					for c, v := range out {
