@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -40,21 +38,6 @@ func takeArtifact(in *string, args []string) ([]string, error) {
 	}
 	*in = args[0]
 	return args[1:], nil
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
-// isArtifact reports whether a name looks like that of an artifact, whole or not.
-func isArtifact(name string) bool {
-	for _, marker := range []string{"SHA256SUMS", "artifact/SHA256SUMS", "environment.lock"} {
-		if _, err := os.Stat(filepath.Join(name, marker)); err == nil {
-			return true
-		}
-	}
-	return strings.EqualFold(filepath.Ext(name), ".zip")
 }
 
 // warnIfForged keeps an answer from passing for a verdict on an artifact that was tampered with.

@@ -1,26 +1,21 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/pack"
-	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/render"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/rlevel"
 	"github.com/artifact/artifact/internal/survey"
-	"github.com/artifact/artifact/internal/verify"
 )
 
 // app is what all commands share.
@@ -96,28 +91,6 @@ func (a *app) report(cmd *cobra.Command, r *result.Result, err error) error {
 	return exitCode(r.Exit)
 }
 
-// workingDir returns the current folder, with no links in its path.
-func workingDir() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
-}
-
-// projectDir returns the project that the current folder lies in.
-func projectDir() (string, error) {
-	dir, err := workingDir()
-	if err != nil {
-		return "", err
-	}
-	root, ok := project.Find(dir)
-	if !ok {
-		return "", usagef("there is no %s in %s; run `artifact init` to write one", project.FileName, dir)
-	}
-	return root, nil
-}
-
 // open surveys the artifact at name or, with no name, the current project. Close the survey.
 func open(ctx context.Context, name string) (*survey.Survey, error) {
 	if name != "" {
@@ -131,9 +104,4 @@ func open(ctx context.Context, name string) (*survey.Survey, error) {
 		return nil, err
 	}
 	return pack.Look(ctx, dir)
-}
-
-// remedy returns a finding's own remedy, or else that of its check.
-func remedy(f finding.Finding) string {
-	return cmp.Or(f.Remedy, cmp.Or(verify.Lookup(f.Code), &verify.Check{}).Remedy)
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/artifact/artifact/internal/attest"
-	"github.com/artifact/artifact/internal/bundle"
 	"github.com/artifact/artifact/internal/progress"
 	"github.com/artifact/artifact/internal/render"
 	"github.com/artifact/artifact/internal/result"
@@ -106,7 +103,7 @@ func (o *attestOptions) sign(ctx context.Context, name string) (*result.Result, 
 		}
 	}
 	if err == nil && o.attach {
-		err = attach(ctx, name, receipt)
+		err = attest.Attach(ctx, name, receipt)
 	}
 	return r, err
 }
@@ -116,25 +113,5 @@ func attachFile(ctx context.Context, artifact, name string) error {
 	if err != nil {
 		return err
 	}
-	return attach(ctx, artifact, receipt)
-}
-
-// attach adds a receipt to the artifact that it is for, under a name that follows from its bytes.
-func attach(ctx context.Context, artifact string, data []byte) error {
-	receipt, err := attest.Read(bytes.NewReader(data))
-	if err != nil {
-		return fmt.Errorf("the receipt %w", err)
-	}
-	r, err := bundle.Open(artifact)
-	if err != nil {
-		return err
-	}
-	if r.Close(); r.ID != receipt.ID {
-		return fmt.Errorf("the receipt is for %s, and %s is %s", receipt.ID, artifact, r.ID)
-	}
-	name := fmt.Sprintf("receipt-%.12s.json", digest.FromBytes(data).Encoded())
-	if err = bundle.Attach(artifact, name, data); err == nil {
-		progress.Say(ctx, "Added attestations/%s to %s. Its ID is unchanged.", name, artifact)
-	}
-	return err
+	return attest.Attach(ctx, artifact, receipt)
 }

@@ -40,7 +40,7 @@ Differences are no failure, unless you ask with --exit-code. No code is run.`,
 			if err = a.answer(cmd, diff, err); err != nil || !exits {
 				return err
 			}
-			return map[explain.Verdict]error{explain.Differs: exitCode(exitFailed), explain.Unknown: exitCode(result.ExitUnchecked)}[diff.Outcome()]
+			return map[explain.Verdict]error{explain.Differs: exitCode(result.ExitFailed), explain.Unknown: exitCode(result.ExitUnchecked)}[diff.Outcome()]
 		},
 	}
 	inFlag(cmd, &in)

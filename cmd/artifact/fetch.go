@@ -1,24 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/artifact/artifact/internal/finding"
-	"github.com/artifact/artifact/internal/glob"
 	"github.com/artifact/artifact/internal/pack"
-	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/refs"
 	"github.com/artifact/artifact/internal/remote"
 	"github.com/artifact/artifact/internal/render"
-	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/survey"
 	"github.com/artifact/artifact/internal/text"
 	"github.com/artifact/artifact/internal/verify"
@@ -43,7 +37,7 @@ The URIs are shown first. Nothing gets its name until its digest is right, and a
 				return err
 			}
 			defer s.Close()
-			wanted, err := published(s, only)
+			wanted, err := refs.Published(s, only)
 			if err != nil {
 				return err
 			}
@@ -54,14 +48,7 @@ The URIs are shown first. Nothing gets its name until its digest is right, and a
 				return a.printReferences(cmd, wanted)
 			}
 			refs.Show(cmd.Context(), wanted)
-			dir := cmp.Or(into, s.Dir, ".")
-			place := func(r refs.Ref) string {
-				if place, here := refs.Local(s, r); here && into == "" {
-					return place
-				}
-				return filepath.Join(dir, r.Path)
-			}
-			return a.printTransfers(cmd, "fetched", refs.Fetch(cmd.Context(), wanted, place, filepath.Join(dir, project.StateDir, "partial"), o))
+			return a.printTransfers(cmd, "fetched", refs.FetchInto(cmd.Context(), s, wanted, into, o))
 		},
 	}
 	cmd.Flags().StringVarP(&into, "output", "o", "", "download into `DIR`, and not the current project or folder")
@@ -70,23 +57,6 @@ The URIs are shown first. Nothing gets its name until its digest is right, and a
 	remoteFlags(cmd, &o)
 	a.formatFlag(cmd)
 	return cmd
-}
-
-// published lists the references that have a URI, and that one of the patterns matches if there are any.
-func published(s *survey.Survey, only []string) ([]refs.Ref, error) {
-	all, err := refs.Of(s)
-	all = slices.DeleteFunc(all, func(r refs.Ref) bool { return r.URI == "" })
-	for _, d := range s.Manifest.Data {
-		if d.URI != "" && d.Digest == "" && (only == nil || slices.Contains(only, d.Name)) {
-			return nil, finding.New("data-unavailable", project.FileName, "data set %s has no digest, as its files are not here and it has no sha256", d.Name)
-		}
-	}
-	for _, pattern := range only {
-		if !slices.ContainsFunc(all, func(r refs.Ref) bool { return glob.New(pattern).Covers(r.Name, true) }) {
-			return nil, usagef("--only %s matches nothing that has a URI; see `artifact fetch --list`", pattern)
-		}
-	}
-	return slices.DeleteFunc(all, func(r refs.Ref) bool { return only != nil && !glob.NewSet(only...).Covers(r.Name, true) }), err
 }
 
 // pinToArtifact holds a working copy's references to the artifact that it was unpacked from, if any.
@@ -140,15 +110,4 @@ func (a *app) printTransfers(cmd *cobra.Command, verb string, outcomes []refs.Ou
 		fmt.Fprintln(w, "Nothing was "+verb+": no data set or checkpoint has a URI for that.")
 	}
 	return errors.Join(render.Findings(w, report.Findings, style()), exitFor(report.Findings))
-}
-
-// exitFor gives the exit code for the faults of a command that has no whole result.
-func exitFor(faults []finding.Finding) error {
-	switch {
-	case slices.ContainsFunc(faults, func(f finding.Finding) bool { return f.Severity == finding.Error }):
-		return exitCode(result.ExitFailed)
-	case slices.ContainsFunc(faults, func(f finding.Finding) bool { return f.Unchecked }):
-		return exitCode(result.ExitUnchecked)
-	}
-	return nil
 }

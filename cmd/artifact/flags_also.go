@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,18 +53,4 @@ func (a *app) writeAlso(r *result.Result, folder string) error {
 		}
 	}
 	return nil
-}
-
-// folderInRepository returns the project's path from the root of its git repository, if it is in one.
-func folderInRepository() string {
-	dir, err := projectDir()
-	if err != nil {
-		return ""
-	}
-	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-			return strings.Trim(filepath.ToSlash(strings.TrimPrefix(dir, root)), "/")
-		}
-	}
-	return ""
 }

@@ -80,16 +80,3 @@ func (b *byteSize) Set(s string) error {
 	*b = byteSize(n)
 	return nil
 }
-
-// outputPath returns where a new file or folder will lie, spelt as the project's folder is.
-func outputPath(name string) (string, error) {
-	abs, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	parent, err := filepath.EvalSymlinks(filepath.Dir(abs))
-	if err != nil {
-		return "", usagef("there is no folder %s to write %s in", filepath.Dir(name), filepath.Base(name))
-	}
-	return filepath.Join(parent, filepath.Base(abs)), nil
-}

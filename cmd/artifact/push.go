@@ -1,12 +1,8 @@
 package main
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/artifact/artifact/internal/progress"
 	"github.com/artifact/artifact/internal/refs"
 )
 
@@ -24,19 +20,11 @@ An object that is there already is kept: it is skipped if it is the same, and an
 				return err
 			}
 			defer s.Close()
-			all, err := published(s, only)
+			all, err := refs.Published(s, only)
 			if err != nil {
 				return err
 			}
-			all = slices.DeleteFunc(all, func(r refs.Ref) bool {
-				_, here := refs.Local(s, r)
-				if here && strings.HasPrefix(r.URI, "s3://") {
-					return false
-				}
-				progress.Say(cmd.Context(), "Skipping %s, which is not on this machine or has no s3:// URI", r.Name)
-				return true
-			})
-			return a.printTransfers(cmd, "pushed", refs.Push(cmd.Context(), all, func(r refs.Ref) string { place, _ := refs.Local(s, r); return place }))
+			return a.printTransfers(cmd, "pushed", refs.Push(cmd.Context(), s, all))
 		},
 	}
 	cmd.Flags().StringArrayVar(&only, "only", nil, "only the data sets and checkpoints that this `NAME` or glob matches")

@@ -1,16 +1,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/artifact/artifact/internal/analysis"
 	"github.com/artifact/artifact/internal/render"
 	"github.com/artifact/artifact/internal/scores"
 	"github.com/artifact/artifact/internal/text"
@@ -69,7 +69,7 @@ func (a *app) analysis(cmd *cobra.Command, roles []string, analyse analyser) *co
 			in.Source = scores.CSV(text.Printable(args[0]), file)
 		}
 		// Analyses take no context and leave nothing to clean up, so a signal may end the process.
-		signal.Reset(os.Interrupt, syscall.SIGTERM)
+		a.releaseSignals()
 		report, err := analyse(in)
 		if err != nil {
 			return usageError{err}
@@ -97,4 +97,13 @@ func columnFlags(cmd *cobra.Command, roles []string, columns map[string]string) 
 			return nil
 		})
 	}
+}
+
+func countedRuns(ctx context.Context, metric string, warn func(string)) (scores.Source, error) {
+	s, err := open(ctx, "")
+	if err != nil {
+		return scores.Source{}, err
+	}
+	defer s.Close()
+	return analysis.Scores(ctx, s, metric, warn)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -13,6 +14,7 @@ import (
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/progress"
 	"github.com/artifact/artifact/internal/remote"
+	"github.com/artifact/artifact/internal/survey"
 	"github.com/artifact/artifact/internal/tree"
 )
 
@@ -84,12 +86,19 @@ func settle(staged string, out *Outcome) error {
 	return f
 }
 
-// Push uploads each reference from its place.
-func Push(ctx context.Context, refs []Ref, place func(Ref) string) []Outcome {
-	outcomes := make([]Outcome, len(refs))
-	all := make([]*Outcome, len(refs))
-	for i, r := range refs {
-		outcomes[i], all[i] = Outcome{Ref: r, Place: place(r)}, &outcomes[i]
+// Push uploads those of a project's references that are on this machine and have an s3:// URI.
+func Push(ctx context.Context, s *survey.Survey, refs []Ref) []Outcome {
+	var outcomes []Outcome
+	for _, r := range refs {
+		if place, here := Local(s, r); here && strings.HasPrefix(r.URI, "s3://") {
+			outcomes = append(outcomes, Outcome{Ref: r, Place: place})
+		} else {
+			progress.Say(ctx, "Skipping %s, which is not on this machine or has no s3:// URI", r.Name)
+		}
+	}
+	all := make([]*Outcome, len(outcomes))
+	for i := range outcomes {
+		all[i] = &outcomes[i]
 	}
 	transfer(ctx, "Pushing", all, func(out *Outcome) string { return out.Place }, remote.Options{}, remote.Push)
 	return outcomes

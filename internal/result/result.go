@@ -18,6 +18,17 @@ const (
 	ExitUnchecked = 3
 )
 
+// ExitFor returns the exit code that follows from some findings.
+func ExitFor(found []finding.Finding) int {
+	switch {
+	case slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error }):
+		return ExitFailed
+	case slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Unchecked }):
+		return ExitUnchecked
+	}
+	return ExitOK
+}
+
 // Result is the outcome of check, pack or verify.
 type Result struct {
 	Format int `json:"format"`

@@ -66,14 +66,8 @@ func grade(r *result.Result, found []finding.Finding, vouched, required rlevel.L
 
 // settle gives a result its findings, and the exit code that follows from them.
 func settle(r *result.Result, found []finding.Finding) {
-	r.Findings, r.Exit = Complete(found), result.ExitOK
-	for _, f := range r.Findings {
-		if f.Severity == finding.Error {
-			r.Exit = result.ExitFailed
-		} else if f.Unchecked {
-			r.Exit = cmp.Or(r.Exit, result.ExitUnchecked)
-		}
-	}
+	r.Findings = Complete(found)
+	r.Exit = result.ExitFor(r.Findings)
 	r.OK = r.Exit == result.ExitOK
 }
 

@@ -1,26 +1,21 @@
-package main
+package analysis
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/artifact/artifact/internal/analysis"
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/scores"
+	"github.com/artifact/artifact/internal/survey"
 	"github.com/artifact/artifact/internal/text"
 )
 
-// countedRuns reads one metric of the project's counted runs, and warns of the runs that it passes over.
-func countedRuns(ctx context.Context, metric string, warn func(string)) (scores.Source, error) {
-	s, err := open(ctx, "")
-	if err != nil {
-		return scores.Source{}, err
-	}
-	defer s.Close()
+// Scores reads one metric of a survey's counted runs for `artifact stats`, and warns of the runs that it passes over.
+func Scores(ctx context.Context, s *survey.Survey, metric string, warn func(string)) (scores.Source, error) {
 	m := project.Metric{Name: metric}
-	logs, err := analysis.ReadLogs(ctx, s.Files, s.Ledger.Counted(), m)
+	logs, err := ReadLogs(ctx, s.Files, s.Ledger.Counted(), m)
 	if err != nil {
 		return scores.Source{}, err
 	}
