@@ -2,7 +2,7 @@ package main
 
 import (
 	"bytes"
-	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/artifact/artifact/internal/render"
 	"github.com/artifact/artifact/internal/result"
+	"github.com/artifact/artifact/internal/safefile"
 )
 
 // alsoFlag adds --also, by which one check gives its result in several formats.
@@ -43,12 +44,10 @@ func (a *app) writeAlso(r *result.Result, folder string) error {
 		if err := render.Result(&b, r, strings.ToLower(format), render.Style{Folder: folder}); err != nil {
 			return err
 		}
-		f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return err
+		if _, err := os.Lstat(name); err == nil { // it may be the command's own output
+			return &fs.PathError{Op: "write", Path: name, Err: fs.ErrExist}
 		}
-		_, err = b.WriteTo(f)
-		if err := errors.Join(err, f.Close()); err != nil {
+		if err := safefile.Write(name, b.Bytes(), 0o666); err != nil {
 			return err
 		}
 	}
