@@ -103,8 +103,12 @@ func (l *Loader) load(sources []Source, names []string, endsOnly bool) (map[stri
 			return nil, err
 		}
 		for name, m := range run.metrics {
-			if have, ok := all[name]; m.numeric && (!ok || resumes(from[name], src.Path, have, m.Series)) {
-				all[name], from[name] = have.joined(m.Series, records), src.Path
+			switch have, ok := all[name]; {
+			case !m.numeric, ok && !sameCurve(from[name], src.Path):
+			case !ok, path.Dir(from[name]) == path.Dir(src.Path), m.Steps[0] > have.Steps[0]:
+				all[name], from[name] = have.before(m.Steps[0]).joined(m.Series, records), src.Path
+			default: // an earlier attempt, as trackers list the latest first
+				all[name] = Series{}.joined(m.before(have.Steps[0]), -records-run.records).joined(have, 0)
 			}
 		}
 		records += run.records
@@ -112,11 +116,26 @@ func (l *Loader) load(sources []Source, names []string, endsOnly bool) (map[stri
 	return all, nil
 }
 
-// resumes tells the next event file of a run from one for other data, such as
-// those that Keras writes to train/ and validation/ under the same tags.
-func resumes(first, second string, a, b Series) bool {
-	return formatByName(first) == eventFormat && formatByName(second) == eventFormat &&
-		(path.Dir(first) == path.Dir(second) || b.Steps[0] > a.Steps[0])
+// sameCurve tells two event files of one run from those for other data, such as
+// Keras writes to train/ and validation/ under the same tags.
+func sameCurve(a, b string) bool {
+	return formatByName(a) == eventFormat && formatByName(b) == eventFormat && slices.Equal(splitsIn(a), splitsIn(b))
+}
+
+func splitsIn(file string) []string {
+	words := strings.FieldsFunc(strings.ToLower(path.Dir(file)), func(r rune) bool { return r < 'a' || r > 'z' })
+	return slices.DeleteFunc(words, func(word string) bool {
+		return !slices.Contains([]string{"train", "training", "val", "valid", "validation", "dev", "eval", "test"}, word)
+	})
+}
+
+// before leaves out the last points, from a step on. A run that starts again there overwrites them, in TensorBoard too.
+func (s Series) before(step float64) Series {
+	n := len(s.Steps)
+	for n > 0 && s.Steps[n-1] >= step {
+		n--
+	}
+	return Series{s.Steps[:n:n], s.Values[:n:n], s.Index[:n:n]}
 }
 
 func (s Series) joined(more Series, offset int) Series {

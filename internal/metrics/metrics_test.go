@@ -161,6 +161,29 @@ func TestSeveralSources(t *testing.T) {
 	}
 }
 
+func TestEventFilesOfOneRun(t *testing.T) {
+	f := files{}
+	for _, dir := range []string{"a", "b", "acc_train", "acc_val"} {
+		f[dir+"/first.tfevents"] = eventFile(simple(1, "acc", 1), simple(2, "acc", 2), simple(3, "acc", 9))
+		f[dir+"/resumed.tfevents"] = eventFile(simple(3, "acc", 3), simple(4, "acc", 4))
+		f[dir+"/afresh.tfevents"] = eventFile(simple(1, "acc", 5))
+	}
+	for names, want := range map[string][]float64{
+		"a/first a/resumed": {1, 2, 3, 4}, "a/first b/resumed": {1, 2, 3, 4}, "b/resumed a/first": {1, 2, 3, 4},
+		"a/first a/afresh": {5}, "b/afresh a/first": {5}, "acc_train/first acc_val/resumed": {1, 2, 9},
+	} {
+		var sources []Source
+		for name := range strings.FieldsSeq(names) {
+			sources = append(sources, Source{Path: name + ".tfevents"})
+		}
+		all, err := Load(sources, f.open)
+		last, _ := Last(sources, f.open)
+		if acc := all["acc"]; err != nil || !slices.Equal(acc.Values, want) || !slices.IsSorted(acc.Index) || last["acc"] != want[len(want)-1] {
+			t.Errorf("%s: %v, last %v, %v", names, acc, last, err)
+		}
+	}
+}
+
 func TestManyRunsInOneFile(t *testing.T) {
 	bySeed := Split{Columns: []string{"seed"}}
 	for _, c := range []struct {
