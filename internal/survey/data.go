@@ -13,6 +13,7 @@ import (
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/datameta"
 	"github.com/artifact/artifact/internal/finding"
+	"github.com/artifact/artifact/internal/glob"
 	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/runs"
@@ -132,10 +133,20 @@ func (s *Survey) descriptions() (entries []datameta.Entry, unread []finding.Find
 }
 
 func describe(d *manifest.Data, entries []datameta.Entry) {
-	for _, e := range entries {
-		about := d.Path != "" && e.Path == d.Path || e.Name == d.Name
-		if about && (d.Source == "" && e.Source != "" || d.License == "" && e.License != "") {
+	take := func(e datameta.Entry) {
+		if d.Source == "" && e.Source != "" || d.License == "" && e.License != "" {
 			d.Source, d.License, d.From = cmp.Or(d.Source, e.Source), cmp.Or(d.License, e.License), e.File
+		}
+	}
+	for _, e := range entries {
+		if d.Path != "" && e.Path == d.Path {
+			take(e)
+		}
+	}
+	// Much is called train or test, so a name counts only where no path says otherwise.
+	for _, e := range entries {
+		if e.Name == d.Name && (d.Path == "" || e.Path == "" || glob.Within(e.Path, d.Path)) {
+			take(e)
 		}
 	}
 }
