@@ -106,6 +106,16 @@ func TestOrdinaryHandlingIsNotDamage(t *testing.T) {
 	wantIntact(t, testenv.Write(t, t.TempDir(), with(plain, ".git/HEAD", "x")), id, files)
 }
 
+func TestAnEmptyFileNeedsNoDeflateStream(t *testing.T) {
+	files := with(smallFiles(), "src/__init__.py", "")
+	rest := withSums("", files)
+	delete(rest, "src/__init__.py")
+	data := foreignZip(rest, func(w *zip.Writer) {
+		testenv.Must(w.CreateRaw(&zip.FileHeader{Name: "src/__init__.py", Method: zip.Deflate}))
+	})
+	wantIntact(t, save(t, data), digest.FromString(sumsOf(files)), files)
+}
+
 const lfsPointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
 
 func TestDamageIsNamedByItsCause(t *testing.T) {

@@ -35,7 +35,7 @@ type entryReader struct {
 
 func (z *zipFile) open(m *member) *entryReader {
 	r := &entryReader{member: m, packed: io.NewSectionReader(z.file, m.offset, m.packed), left: m.size}
-	if m.method == methodDeflate {
+	if m.method == methodDeflate && m.packed > 0 { // an empty file need have no data, whatever its method
 		r.inflater = inflaters.Get().(*inflater)
 		r.inflater.in.Reset(r.packed)
 		r.err = r.inflater.out.(flate.Resetter).Reset(r.inflater.in, nil)
