@@ -93,16 +93,19 @@ func (l *Loader) load(sources []Source, names []string, endsOnly bool) (map[stri
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	all := map[string]Series{}
 	from := map[string]string{}
-	records := 0
+	records, prefixes := 0, splitPrefixes(sources)
 	for _, src := range sources {
-		if len(names) > 0 && len(all) == len(names) && formatByName(src.Path) != eventFormat {
+		prefix := prefixes[src.Path]
+		tags := tagsOf(names, prefix)
+		if len(names) > 0 && (len(tags) == 0 || len(all) == len(names) && formatByName(src.Path) != eventFormat) {
 			continue
 		}
-		run, err := l.run(src, names, endsOnly)
+		run, err := l.run(src, tags, endsOnly)
 		if err != nil {
 			return nil, err
 		}
-		for name, m := range run.metrics {
+		for tag, m := range run.metrics {
+			name := tagName(prefix, tag)
 			switch have, ok := all[name]; {
 			case !m.numeric, ok && !sameCurve(from[name], src.Path):
 			case !ok, path.Dir(from[name]) == path.Dir(src.Path), m.Steps[0] > have.Steps[0]:
@@ -114,19 +117,6 @@ func (l *Loader) load(sources []Source, names []string, endsOnly bool) (map[stri
 		records += run.records
 	}
 	return all, nil
-}
-
-// sameCurve tells two event files of one run from those for other data, such as
-// Keras writes to train/ and validation/ under the same tags.
-func sameCurve(a, b string) bool {
-	return formatByName(a) == eventFormat && formatByName(b) == eventFormat && slices.Equal(splitsIn(a), splitsIn(b))
-}
-
-func splitsIn(file string) []string {
-	words := strings.FieldsFunc(strings.ToLower(path.Dir(file)), func(r rune) bool { return r < 'a' || r > 'z' })
-	return slices.DeleteFunc(words, func(word string) bool {
-		return !slices.Contains([]string{"train", "training", "val", "valid", "validation", "dev", "eval", "test"}, word)
-	})
 }
 
 // before leaves out the last points, from a step on. A run that starts again there overwrites them, in TensorBoard too.

@@ -153,10 +153,10 @@ func TestSeveralSources(t *testing.T) {
 		"val/e.tfevents.3":   eventFile(simple(0, "acc", 9)),
 	}
 	all, err := Load(f.sources(), f.open)
-	if got := fmt.Sprint(all["f1"].Values, all["acc"].Values, all["acc"].Index, all["x"].Index, all["y"].Index); err != nil || got != "[1] [1 2 3] [3 4 5] [1 2] [2]" {
+	if got := fmt.Sprint(all["f1"].Values, all["train/acc"].Values, all["train/acc"].Index, all["x"].Index, all["y"].Index); err != nil || got != "[1] [1 2 3] [3 4 5] [1 2] [2]" {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if last, err := Last(f.sources(), f.open, "acc", "absent"); err != nil || !maps.Equal(last, map[string]float64{"acc": 3}) {
+	if last, err := Last(f.sources(), f.open, "train/acc", "absent"); err != nil || !maps.Equal(last, map[string]float64{"train/acc": 3}) {
 		t.Errorf("got %v, %v", last, err)
 	}
 }
@@ -170,7 +170,7 @@ func TestEventFilesOfOneRun(t *testing.T) {
 	}
 	for names, want := range map[string][]float64{
 		"a/first a/resumed": {1, 2, 3, 4}, "a/first b/resumed": {1, 2, 3, 4}, "b/resumed a/first": {1, 2, 3, 4},
-		"a/first a/afresh": {5}, "b/afresh a/first": {5}, "acc_train/first acc_val/resumed": {1, 2, 9},
+		"a/first a/afresh": {5}, "b/afresh a/first": {5}, "acc_val/first acc_val/resumed": {1, 2, 3, 4},
 	} {
 		var sources []Source
 		for name := range strings.FieldsSeq(names) {
@@ -180,6 +180,18 @@ func TestEventFilesOfOneRun(t *testing.T) {
 		last, _ := Last(sources, f.open)
 		if acc := all["acc"]; err != nil || !slices.Equal(acc.Values, want) || !slices.IsSorted(acc.Index) || last["acc"] != want[len(want)-1] {
 			t.Errorf("%s: %v, last %v, %v", names, acc, last, err)
+		}
+	}
+}
+
+func TestSplitsUnderOneTagAreKeptApart(t *testing.T) {
+	f := files{"test/1/train/a.tfevents": eventFile(simple(1, "acc", 9)), "test/1/validation/a.tfevents": eventFile(simple(1, "acc", 7))}
+	sources := []Source{{Path: "test/1/train/a.tfevents"}, {Path: "test/1/validation/a.tfevents"}}
+	for name, want := range map[string]map[string]float64{
+		"": {"step": 1, "train/acc": 9, "validation/acc": 7}, "validation/acc": {"validation/acc": 7}, "acc": {},
+	} {
+		if got, err := Last(sources, f.open, strings.Fields(name)...); err != nil || !maps.Equal(got, want) {
+			t.Errorf("%q: %v, %v", name, got, err)
 		}
 	}
 }
