@@ -166,20 +166,34 @@ func (r *Repo) Commits(ctx context.Context) ([]string, error) {
 	return ids, err
 }
 
-// Identities returns, sorted, the names and e-mail addresses of all authors and
-// committers, the configured user.name and user.email, and the remotes' URLs.
+// Identities returns, sorted, the names and e-mail addresses of all authors,
+// co-authors and committers, the configured user.name and user.email, and the remotes' URLs.
 func (r *Repo) Identities(ctx context.Context) ([]string, error) {
 	found := map[string]bool{}
 	for _, value := range r.settings(ctx) {
 		found[value] = true
 	}
 	err := r.walkAll(ctx, func(_ string, raw []byte) {
-		for _, s := range append(signatures(raw, "author"), signatures(raw, "committer")...) {
+		for _, s := range slices.Concat(signatures(raw, "author"), signatures(raw, "committer"), coAuthors(raw)) {
 			found[s.Name], found[s.Email] = true, true
 		}
 	})
 	delete(found, "")
 	return slices.Sorted(maps.Keys(found)), err
+}
+
+// coAuthors reads a message's Co-authored-by lines. Coding assistants sign there
+// too, and their names are ordinary words in a paper about models.
+func coAuthors(commit []byte) (list []gitobject.Signature) {
+	for line := range strings.Lines(string(commit)) {
+		if key, value, _ := strings.Cut(line, ":"); lower(key) == "co-authored-by" {
+			var s gitobject.Signature
+			if s.Decode([]byte(strings.TrimSpace(value))); !strings.HasPrefix(s.Email, "noreply@") && s.Name != "Copilot" {
+				list = append(list, s)
+			}
+		}
+	}
+	return list
 }
 
 func (r *Repo) settings(ctx context.Context) []string {

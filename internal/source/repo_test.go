@@ -200,7 +200,7 @@ func TestResolveAmbiguous(t *testing.T) {
 func TestHistory(t *testing.T) {
 	dir := project(t, `export GIT_COMMITTER_DATE='@1000000 +0000'; new p
 		git remote add origin https://example.org/lab/p.git
-		GIT_COMMITTER_DATE='@2000000 +0900'; git commit -q --allow-empty -m second
+		GIT_COMMITTER_DATE='@2000000 +0900'; git commit -q --allow-empty -m second -m 'Co-Authored-By: Co Author <co@example.org>' -m 'Co-authored-by: Tool <noreply@example.org>'
 		git checkout -qb side; git commit -q --allow-empty -m side --author 'Other Author <other@example.org>'; git checkout -q main`)
 	ids := strings.Fields(sh(t, dir, "git rev-parse main~ main side"))
 	withAndWithoutGit(t, func(t *testing.T) {
@@ -214,7 +214,7 @@ func TestHistory(t *testing.T) {
 		equal(t, "Commits", []any{commits, err}, []any{slices.Sorted(slices.Values(ids)), nil})
 		names, err := r.Identities(t.Context())
 		equal(t, "Identities", []any{names, err}, []any{
-			[]string{"Other Author", "Test Author", "author@example.org", "https://example.org/lab/p.git", "other@example.org"}, nil})
+			[]string{"Co Author", "Other Author", "Test Author", "author@example.org", "co@example.org", "https://example.org/lab/p.git", "other@example.org"}, nil})
 	})
 }
 
