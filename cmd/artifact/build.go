@@ -18,7 +18,7 @@ func buildCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "build",
 		Short: "Make the tables and figures from the counted runs",
-		Long:  "Make each report in a scratch copy that holds only the counted runs, and write its outputs into the project.",
+		Long:  "Make each report in a scratch copy that holds only the counted runs, and write its outputs into the project,\nin place of the old ones. It does not check that the runs are complete: check and pack do.",
 		Args:  arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := projectDir()

@@ -34,6 +34,23 @@ func (e Invalid) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// notExpected is in the YAML reader's message when it took part of a value for its own syntax.
+const notExpected = "did not find expected"
+
+// unquoted returns the first line, not before from, whose stars or braces are no YAML even by themselves, or 0.
+// The reader itself names only the line where the enclosing block starts.
+func unquoted(page string, from int) int {
+	for i, line := range strings.Split(page, "\n") {
+		if i+1 < from || !strings.ContainsAny(line, "*{") || strings.Count(line, "{") != strings.Count(line, "}") {
+			continue
+		}
+		if err := yaml.Unmarshal([]byte(strings.Trim(line, " ,")), new(yaml.Node)); err != nil && strings.Contains(err.Error(), notExpected) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
 // Parse reads a project file. Its error is an [Invalid].
 func Parse(data []byte) (*File, error) {
 	if len(data) > maxBytes {
@@ -47,6 +64,9 @@ func Parse(data []byte) (*File, error) {
 		}
 		if before, _, ok := strings.Cut(string(text.Decode(data)), "\u00a0"); ok {
 			fault.Message += fmt.Sprintf("; line %d has a no-break space, as text from a web page may: type a plain one", 1+strings.Count(before, "\n"))
+		}
+		if line := unquoted(string(text.Decode(data)), fault.Line); line > 0 && strings.Contains(fault.Message, notExpected) {
+			fault.Message += fmt.Sprintf("; on line %d, put quotes round a glob or command that has * or {…}", line)
 		}
 		return nil, Invalid{fault}
 	}

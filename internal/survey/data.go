@@ -102,7 +102,11 @@ func (s *Survey) readContent(d *manifest.Data, spec *project.Data) {
 	case d.Digest == "" && spec.SHA256 != "" && !d.Packed:
 		d.Digest = stated
 	case d.Digest == "" && spec.Path != "":
-		s.note(runs.Unmatched(s.Project, spec.Path, "data", d.Name, "path"))
+		f := runs.Unmatched(s.Project, spec.Path, "data", d.Name, "path")
+		if strings.Contains(spec.Path, "$") {
+			f.Remedy = "Set and export the variable in this path, or bring the files back."
+		}
+		s.note(f)
 	case spec.SHA256 != "" && d.Digest != stated:
 		s.note(finding.New("data-mismatch", spec.Path, "has the digest %s, and %s gives %s", d.Digest.Encoded(), project.FileName, spec.SHA256))
 	}

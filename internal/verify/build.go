@@ -8,6 +8,7 @@ import (
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/glob"
+	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/rebuild"
 	"github.com/artifact/artifact/internal/survey"
 )
@@ -33,6 +34,12 @@ func Build(ctx context.Context, s *survey.Survey, o Options) (map[string][]byte,
 	for _, report := range s.Reports {
 		made := all[report.Name]
 		if made == nil {
+			continue
+		}
+		// In a clone without the logs, a script may well succeed, and its output would replace the true table.
+		if len(s.Ledger.Runs) == 0 && len(s.Project.Runs)+len(s.Project.Expect) > 0 && !report.Illustration && report.Quoted == "" {
+			e.Gathered = append(e.Gathered, finding.New("run-missing", project.FileName, "none of the runs is here, so %s was not written", report.Name).
+				At(s.Project.Line("reports", report.Name)).Remedied("Build where the logs are, or correct the glob under runs."))
 			continue
 		}
 		if err := runner.BlameAbsent(ctx, report, all, alike); err != nil {
