@@ -28,7 +28,7 @@ const maxLayers = 4
 // Binary reports whether a file that starts with head is anything but 8-bit text.
 func Binary(head []byte) bool {
 	head = head[:min(len(head), Glance)]
-	if bytes.IndexByte(head, 0) >= 0 {
+	if bytes.IndexByte(head, 0) >= 0 || Pickled(head) {
 		return true
 	}
 	// Only the start is counted: random bytes show themselves within it.
@@ -40,6 +40,11 @@ func Binary(head []byte) bool {
 		}
 	}
 	return controls > 2+len(head)/64
+}
+
+// Pickled reports whether a file starts as a pickle of protocol 2 or later, which may be all text after that.
+func Pickled(head []byte) bool {
+	return len(head) > 1 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5
 }
 
 // Layered reports whether a file that starts with head is gzip or UTF-16.

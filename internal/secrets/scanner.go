@@ -130,7 +130,7 @@ func budget(name string, head []byte) int64 {
 	case ".pkl", ".pickle", ".joblib":
 		return maxPickle
 	}
-	if len(head) > 1 && head[0] == 0x80 && head[1] >= 2 && head[1] <= 5 || isTorch(head) {
+	if recode.Pickled(head) || isTorch(head) {
 		return maxPickle
 	}
 	return 0
