@@ -26,6 +26,9 @@ type Check struct {
 	Summary, Remedy string
 	// Run looks at the evidence. It is nil where the fault shows while the evidence is gathered.
 	Run func(*Pass)
+	// Late marks a Run that needs the options, the receipts or what came of running code. It looks
+	// for each result. The others see the files alone, and look once.
+	Late bool
 }
 
 // Checks returns all the checks, in the order in which their findings are listed.

@@ -72,7 +72,7 @@ func claimChecks() []*Check {
 			Remedy:  "Correct its keys in artifact.yaml; `artifact ls` shows the runs.",
 		},
 		{
-			Code: "plot-stale", Severity: finding.Warning, Local: true,
+			Code: "plot-stale", Severity: finding.Warning,
 			Summary: "Each built-in plot is the one that this release draws from the counted runs.",
 			Remedy:  "Run `artifact build`.",
 		},

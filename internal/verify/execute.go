@@ -67,7 +67,7 @@ func executionChecks() []*Check {
 		Summary: "This machine has what the commands need. If not, nothing is known either way.",
 		Remedy:  "Install what is missing, or add --install or --container.",
 	}, {
-		Code: "not-rebuilt", Severity: finding.Gap, Blocks: rlevel.R2, Confirms: true,
+		Code: "not-rebuilt", Severity: finding.Gap, Blocks: rlevel.R2, Confirms: true, Late: true,
 		Summary: "This check rebuilt each report.",
 		Remedy:  "Add --rebuild, or --smoke to confirm R2.",
 		Run: func(p *Pass) {
@@ -78,7 +78,7 @@ func executionChecks() []*Check {
 			}
 		},
 	}, {
-		Code: "smoke-not-run", Severity: finding.Gap, Blocks: rlevel.R2, Confirms: true,
+		Code: "smoke-not-run", Severity: finding.Gap, Blocks: rlevel.R2, Confirms: true, Late: true,
 		Summary: "This check ran the smoke commands and the evaluator's tests.",
 		Remedy:  "Add --smoke.",
 		Run: func(p *Pass) {

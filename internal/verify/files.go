@@ -17,7 +17,7 @@ func fileChecks() []*Check {
 		return &Check{Code: code, Severity: severity, Local: true, Summary: summary, Remedy: remedy}
 	}
 	expected := damage("id-mismatch", "The artifact has the ID given with --expect.", "Get the artifact that the paper names, or correct the ID.")
-	expected.Run = func(p *Pass) {
+	expected.Late, expected.Run = true, func(p *Pass) {
 		if !p.isExpected() {
 			p.Fault("SHA256SUMS", "gives the ID %s, and %s was expected", p.ID, p.Options.Expect)
 		}

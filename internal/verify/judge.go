@@ -25,9 +25,9 @@ func levelChecks() []*Check {
 	}}
 }
 
-// judge runs every check. A portable result leaves out what only the author's disk shows.
+// judge gives the result. A portable result leaves out what only the author's disk shows.
 func (e *Evidence) judge(portable bool) *result.Result {
-	found := e.runChecks()
+	found := slices.Concat(e.Findings, e.Gathered, e.runChecks(true))
 	if e.Options.Snapshot != nil {
 		found = e.recall(found)
 	}
@@ -71,9 +71,19 @@ func settle(r *result.Result, found []finding.Finding) {
 	r.OK = r.Exit == result.ExitOK
 }
 
-func (e *Evidence) runChecks() []finding.Finding {
+// runChecks runs the late checks, or the others.
+func (e *Evidence) runChecks(late bool) []finding.Finding {
 	p := newPass(e)
-	p.found = slices.Concat(e.Findings, e.Gathered)
+	for _, p.check = range Checks() {
+		if c := p.check; c.Run != nil && c.Late == late && (!c.Local || e.Dir != "") {
+			c.Run(p)
+		}
+	}
+	return p.found
+}
+
+// faultsOfRuns returns what the survey found wrong with the runs that something rests on.
+func (e *Evidence) faultsOfRuns() (found []finding.Finding) {
 	used := map[*runs.Run]bool{}
 	for _, report := range e.Reports {
 		for _, r := range report.Selected {
@@ -81,7 +91,6 @@ func (e *Evidence) runChecks() []finding.Finding {
 		}
 	}
 	for _, r := range e.Ledger.Runs {
-		// What is wrong with a run that nothing rests on does not matter.
 		if !r.Usable() && r.Uncounted != manifest.Repeat && !used[r] {
 			continue
 		}
@@ -89,15 +98,10 @@ func (e *Evidence) runChecks() []finding.Finding {
 			if r.Counted {
 				f.Runs = []string{r.Attempt}
 			}
-			p.found = append(p.found, f)
+			found = append(found, f)
 		}
 	}
-	for _, p.check = range Checks() {
-		if p.check.Run != nil {
-			p.check.Run(p)
-		}
-	}
-	return p.found
+	return found
 }
 
 func confirmsOnly(f finding.Finding) bool { return f.Unchecked || checkOf(f).Confirms }

@@ -1,12 +1,14 @@
 package verify
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +19,7 @@ import (
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/rlevel"
+	"github.com/artifact/artifact/internal/testenv"
 )
 
 func TestGrade(t *testing.T) {
@@ -193,4 +196,29 @@ func codeValues(node ast.Node, takesCode map[string]int) (values []ast.Expr) {
 		}
 	}
 	return values
+}
+
+// Only a late check may depend on what was asked for: the others have looked before that is known.
+func TestChecksOfWhatWasSeenAreLate(t *testing.T) {
+	for _, c := range Checks() {
+		if c.Run != nil && c.Confirms && !c.Late {
+			t.Errorf("%s must be late", c.Code)
+		}
+	}
+}
+
+// A line of a story that starts with ! expects no finding.
+func TestEveryCheckIsExpectedInSomeTest(t *testing.T) {
+	var tests []byte
+	for _, pattern := range []string{"../*/*_test.go", "../../cmd/artifact/*_test.go", "../../cmd/artifact/testdata/script/*", "../../testdata/vectors/*.json"} {
+		for _, name := range testenv.Must(filepath.Glob(pattern)) {
+			tests = append(tests, testenv.Must(os.ReadFile(name))...)
+		}
+	}
+	tests = regexp.MustCompile(`(?m)^[!#].*`).ReplaceAll(tests, nil)
+	for _, c := range Checks() {
+		if !bytes.Contains(tests, []byte(c.Code)) {
+			t.Errorf("no test expects %s", c.Code)
+		}
+	}
 }

@@ -56,7 +56,7 @@ const contradicted = "receipt-contradicts"
 
 func receiptChecks() []*Check {
 	return []*Check{{
-		Code: contradicted, Severity: finding.Gap, Blocks: rlevel.R4,
+		Code: contradicted, Severity: finding.Gap, Blocks: rlevel.R4, Late: true,
 		Summary: "No trusted receipt holds a replication in which a primary claim points the other way.",
 		Remedy:  "Read the replication, which the receipt names by its ID, before you rely on the claim.",
 		Run: func(p *Pass) {
@@ -67,7 +67,7 @@ func receiptChecks() []*Check {
 			}
 		},
 	}, {
-		Code: "receipt-missing", Severity: finding.Gap, Blocks: rlevel.R4,
+		Code: "receipt-missing", Severity: finding.Gap, Blocks: rlevel.R4, Late: true,
 		Summary: "A trusted receipt holds a replication in which the primary claim points the same way.",
 		Remedy:  "Another team runs the experiment and signs with `artifact attest --replication`. Give their key to `artifact verify --trust`.",
 		Run: func(p *Pass) {
@@ -81,7 +81,7 @@ func receiptChecks() []*Check {
 			}
 		},
 	}, {
-		Code: "receipt-same-domain", Severity: finding.Gap, Blocks: rlevel.R5,
+		Code: "receipt-same-domain", Severity: finding.Gap, Blocks: rlevel.R5, Late: true,
 		Summary: "A trusted replication of the primary claim is on other data, in another domain.",
 		Remedy:  "Both artifacts give a domain in artifact.yaml, and the replication's runs use none of the original's data sets.",
 		Run: func(p *Pass) {

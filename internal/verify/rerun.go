@@ -54,7 +54,7 @@ func rerunChecks() []*Check {
 		Summary: "Where the last values of a run and of its repeat agree, so do their best values.",
 		Remedy:  "See whether a table uses the best value, and not the last.",
 	}, {
-		Code: "not-rerun", Severity: finding.Gap, Blocks: rlevel.R3, Confirms: true,
+		Code: "not-rerun", Severity: finding.Gap, Blocks: rlevel.R3, Confirms: true, Late: true,
 		Summary: "This check repeated at least one of each report's runs.",
 		Remedy:  "Add --rerun N, with an N as large as the number of reports that rest on different runs.",
 		Run:     notRerun,

@@ -1,14 +1,16 @@
 // Package verify judges an artifact, or a project as it would be packed.
 //
 // It works in three steps. [Gather] reads what the checks need beyond the
-// survey. [Evidence.Conclude] runs what was asked for, and then every [Check]
-// looks at the evidence once and does nothing else. The findings give the levels.
+// survey, and lets those look that need no more. [Evidence.Conclude] runs what
+// was asked for, and lets the rest look. Then the findings give the levels.
+// A [Check] only looks, and changes nothing.
 package verify
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/manifest"
@@ -65,7 +67,7 @@ func Judge(ctx context.Context, s *survey.Survey, o Options) (*result.Result, er
 	return e.Conclude(ctx, o)
 }
 
-// Gather reads what follows from the artifact's own files. It runs none of them.
+// Gather reads and checks what follows from the artifact's own files. It runs none of them.
 func Gather(ctx context.Context, s *survey.Survey) (*Evidence, error) {
 	e := &Evidence{Survey: s}
 	for _, gather := range []func(context.Context) error{e.readOutputs, e.readModelCard, e.proveSources, e.compareMetrics, e.compareRepeats, e.analyse} {
@@ -73,6 +75,7 @@ func Gather(ctx context.Context, s *survey.Survey) (*Evidence, error) {
 			return nil, err
 		}
 	}
+	e.Gathered = slices.Concat(e.Gathered, e.faultsOfRuns(), e.runChecks(false))
 	return e, cmp.Or(ctx.Err(), s.Meter.Err())
 }
 
