@@ -19,40 +19,42 @@ var (
 // null and their like are NaN. An empty cell is [ErrEmpty], and words are
 // [ErrText]. A number that could be read in two ways is an [*Error].
 func (r *Reader) Number(cell string) (float64, error) {
-	plain, err := r.Plain(cell)
-	if err != nil {
-		return 0, err
-	}
-	v, _ := Float(plain)
-	return v, nil
+	_, v, err := r.read(cell)
+	return v, err
 }
 
 // Plain is [Reader.Number] without the rounding: it returns the number as text,
 // with a decimal point and an ASCII sign.
 func (r *Reader) Plain(cell string) (string, error) {
+	plain, _, err := r.read(cell)
+	return plain, err
+}
+
+func (r *Reader) read(cell string) (plain string, v float64, err error) {
 	s := ascii(strings.TrimSpace(cell))
 	if s == "" {
-		return "", &cellError{r.name, r.line, cell, ErrEmpty}
+		return "", 0, &cellError{r.name, r.line, cell, ErrEmpty}
 	}
-	if _, ok := Float(s); ok {
+	if v, ok := Float(s); ok {
 		if r.decimalComma && thousands(s, '.') {
-			return "", r.ambiguous(cell, "has a point where other cells have a decimal comma")
+			return "", 0, r.ambiguous(cell, "has a point where other cells have a decimal comma")
 		}
-		return s, nil
+		return s, v, nil
 	}
 	if point, ok := withPoint(s); ok {
 		if !r.decimalComma && thousands(s, ',') {
-			return "", r.ambiguous(cell, "may have a decimal comma or a thousands separator")
+			return "", 0, r.ambiguous(cell, "may have a decimal comma or a thousands separator")
 		}
-		return point, nil
+		v, _ = Float(point)
+		return point, v, nil
 	}
 	if decorated(s) {
-		return "", r.ambiguous(cell, "has thousands separators or a percent sign")
+		return "", 0, r.ambiguous(cell, "has thousands separators or a percent sign")
 	}
 	if inner := strings.Trim(s, "()-"); numeric(inner) && (s == inner+"-" || s == "("+inner+")") {
-		return "", r.ambiguous(cell, "may be negative, as accountants write it")
+		return "", 0, r.ambiguous(cell, "may be negative, as accountants write it")
 	}
-	return "", &cellError{r.name, r.line, cell, ErrText}
+	return "", 0, &cellError{r.name, r.line, cell, ErrText}
 }
 
 // ascii replaces the Unicode minus, and full-width digits and marks.
@@ -93,7 +95,7 @@ func Float(s string) (float64, bool) {
 	}
 	if c := s[len(s)-1]; '0' <= c && c <= '9' || c == '.' {
 		v, err := strconv.ParseFloat(s, 64)
-		return v, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.ContainsAny(s, "xX_")
+		return v, (err == nil || errors.Is(err, strconv.ErrRange)) && !hexOrGrouped(s)
 	}
 	if len(s) > len("-infinity") {
 		return 0, false
@@ -151,4 +153,14 @@ func numeric(s string) bool {
 	_, plain := Float(s)
 	_, comma := withPoint(s)
 	return plain || comma || decorated(s)
+}
+
+// hexOrGrouped reports whether s has a mark that only Go reads as part of a number.
+func hexOrGrouped(s string) bool {
+	for i := range len(s) {
+		if s[i]|0x20 == 'x' || s[i] == '_' {
+			return true
+		}
+	}
+	return false
 }
