@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -96,9 +97,8 @@ type request struct {
 
 func (l *Logs) read(ctx context.Context, files *project.Files) error {
 	l.loader = metrics.NewLoader(files.Open)
-	if memo, ok := ctx.Value(memoKey{}).(*metrics.Memo); ok {
-		l.loader.Share(memo, files.Listing)
-	}
+	memo, _ := ctx.Value(memoKey{}).(*metrics.Memo)
+	l.loader.Share(cmp.Or(memo, new(metrics.Memo)), files.Listing) // runs, too, may share a log
 	requests := map[string]*request{}
 	for r, log := range l.byRun {
 		if requests[r.File()] == nil {
@@ -241,7 +241,10 @@ func (l *Logs) hint(r *runs.Run, name string) string {
 	if len(r.Metrics) == 0 {
 		return "; it has no metrics file"
 	}
-	logged, _ := l.loader.Last(r.Metrics)
+	logged, err := l.loader.Last(r.Metrics)
+	if err != nil {
+		return "; its other metrics cannot be read: " + err.Error()
+	}
 	if len(logged) == 0 {
 		return "; its metrics file holds no numbers"
 	}

@@ -32,9 +32,15 @@ func newSide(s *survey.Survey) *side {
 	return &side{s, metrics.NewLoader(s.Files.Open), map[*runs.Run]string{}}
 }
 
-// last returns the last value of each metric, or nothing if they cannot be read.
+// unreadable stands in the place of a metric's name.
+const unreadable = "(unreadable)"
+
+// last returns the last value of each metric, or else why they cannot be read.
 func (s *side) last(r *runs.Run) map[string]string {
-	values, _ := s.loader.Last(r.Metrics)
+	values, err := s.loader.Last(r.Metrics)
+	if err != nil {
+		return map[string]string{unreadable: err.Error()}
+	}
 	words := make(map[string]string, len(values))
 	for name, v := range values {
 		words[name] = fmt.Sprint(v)
@@ -81,7 +87,8 @@ func (s *side) hasMetrics(r *runs.Run) bool {
 	if own, ok := s.prints[r]; ok {
 		return own != ""
 	}
-	return len(s.last(r)) > 0
+	last := s.last(r)
+	return len(last) > 0 && last[unreadable] == ""
 }
 
 // sameMetricsFiles reports whether two runs read the same bytes in the same way, and so need not be read to be compared.

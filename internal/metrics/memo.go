@@ -9,8 +9,8 @@ import (
 // minRemembered is the size from which a file is slower to read than to remember.
 const minRemembered = 1 << 20
 
-// A Memo holds the last values in long logs by their digests, so that loaders of
-// two copies of a project read each once. The zero value is ready for concurrent use.
+// A Memo holds the last values in long logs by their digests, so that each is read once
+// for all the runs, and all the copies of a project, that have it. The zero value is ready for concurrent use.
 type Memo struct{ read sync.Map }
 
 // Share makes the loader use a memo for the files of a listing, which must be those that it opens.
