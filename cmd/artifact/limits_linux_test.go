@@ -192,6 +192,7 @@ func (c limitCase) run(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	testenv.Integration(t)
 	t.Parallel()
 	for _, c := range limitCases(t) {
 		t.Run(c.name, c.run)
@@ -215,6 +216,7 @@ func TestLimitsOfLargeFiles(t *testing.T) {
 
 // Each case adds a field to the proof of a commit.
 func TestLimitsOfAProof(t *testing.T) {
+	testenv.Integration(t)
 	t.Parallel()
 	files := vectorContents(t, "found")
 	proofs := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, "provenance/commits/") })
@@ -235,6 +237,7 @@ func TestLimitsOfAProof(t *testing.T) {
 }
 
 func TestLimitsOfFilesBesideAnArtifact(t *testing.T) {
+	testenv.Integration(t)
 	t.Parallel()
 	small, _ := filepath.Abs(filepath.Join(vectorsDir, "valid/small.zip"))
 	for _, c := range []struct {

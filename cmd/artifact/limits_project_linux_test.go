@@ -86,6 +86,7 @@ func TestDenseFilesThatPackAndVerify(t *testing.T) {
 
 // Each case is a project just past a limit and, where that is quick, one at it.
 func TestLimitsOfReports(t *testing.T) {
+	testenv.Integration(t)
 	t.Parallel()
 	for _, c := range []struct {
 		kind, output  string
@@ -167,6 +168,7 @@ func TestLimitOfSourceOutsideGit(t *testing.T) {
 
 // The page says what each of its limits left out, and says nothing of the kind at the limit.
 func TestLimitsOfThePage(t *testing.T) {
+	testenv.Integration(t)
 	t.Parallel()
 	table := func(rows, columns int) string {
 		return numbered(columns-1, "c%d,") + "z\n" + numbered(rows, "r%d"+strings.Repeat(",1", columns-1)+"\n")

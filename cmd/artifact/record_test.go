@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/artifact/artifact/internal/manifest"
+	"github.com/artifact/artifact/internal/testenv"
 )
 
 // recordingProject returns a way to run commands in a new project with one untracked source file.
@@ -53,7 +54,7 @@ func recordedRuns(t *testing.T, command func(...string) *exec.Cmd) (runs []manif
 }
 
 func TestRecordManyAtOnce(t *testing.T) {
-	const launches = 200
+	launches := testenv.Size(20, 200)
 	_, command := recordingProject(t)
 	var group errgroup.Group
 	for i := range launches {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/artifact/artifact/internal/render"
 	"github.com/artifact/artifact/internal/survey"
+	"github.com/artifact/artifact/internal/testenv"
 	"github.com/artifact/artifact/internal/tree"
 	"github.com/artifact/artifact/internal/verify"
 )
@@ -91,10 +92,7 @@ func judged(t *testing.T, path string) (id string, files contents) {
 
 func TestEveryFlipAndCutOfAnArtifact(t *testing.T) {
 	t.Parallel()
-	stride := 23
-	if os.Getenv("ARTIFACT_INTEGRATION") != "" {
-		stride = 1
-	}
+	stride := testenv.Size(23, 1)
 	path := filepath.Join(t.TempDir(), "a.zip")
 	good, err := os.ReadFile(filepath.Join(vectorsDir, "valid/small.zip"))
 	if err = errors.Join(err, os.WriteFile(path, good, 0o666)); err != nil {

@@ -1,8 +1,8 @@
 // Package testenv gives tests the outside programs and files that they need.
 //
-// A test that needs more than Go, git, make and Python 3 calls into this
-// package. Without ARTIFACT_INTEGRATION it skips and says why. With it, as in
-// CI, whatever is missing is a failure.
+// A test that needs more than Go, git, make and Python 3, or that builds very
+// large inputs, calls into this package. Without ARTIFACT_INTEGRATION it skips
+// and says why. With it, as in CI, whatever is missing is a failure.
 package testenv
 
 import (
@@ -18,6 +18,14 @@ func Integration(t testing.TB) {
 	if os.Getenv("ARTIFACT_INTEGRATION") == "" {
 		t.Skip("integration test: .ci/run installs what it needs and sets ARTIFACT_INTEGRATION")
 	}
+}
+
+// Size returns a test's quick setting, or its thorough one where integration tests were asked for.
+func Size(quick, thorough int) int {
+	if os.Getenv("ARTIFACT_INTEGRATION") == "" {
+		return quick
+	}
+	return thorough
 }
 
 // Program returns the path of a program that .ci/tools installs.
