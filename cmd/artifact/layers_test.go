@@ -11,7 +11,7 @@ import (
 )
 
 // layers returns the first column of the table of packages in docs/architecture.md, from the top down.
-func layers(t *testing.T) (rows [][]string) {
+func layers() (rows [][]string) {
 	_, table, _ := strings.Cut(string(testenv.Must(os.ReadFile("../../docs/architecture.md"))), "| Packages |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	for line := range strings.Lines(table) {
@@ -26,7 +26,7 @@ func layers(t *testing.T) (rows [][]string) {
 // Each package imports only from rows below its own.
 func TestLayers(t *testing.T) {
 	const module = "github.com/artifact/artifact/"
-	layers := layers(t)
+	layers := layers()
 	row := func(path string) int {
 		name, _, _ := strings.Cut(strings.TrimPrefix(path, module+"internal/"), "/")
 		if !strings.HasPrefix(path, module+"internal/") {

@@ -20,6 +20,7 @@ type exclusion struct {
 func (l *Ledger) count(w *World) {
 	l.exclude(w)
 	l.settleOverlaps()
+	l.dropRedone()
 	var declared []*Run
 	recipes := map[string][]*Run{}
 	for _, r := range l.Runs {
