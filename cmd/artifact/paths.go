@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/artifact/artifact/internal/disk"
+	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 )
 
@@ -73,11 +76,9 @@ func isFolder(name string) bool {
 }
 
 // isArtifact reports whether a name looks like that of an artifact, whole or not.
+// A run or a project may well have a file or two of the same names.
 func isArtifact(name string) bool {
-	for _, marker := range []string{"SHA256SUMS", "artifact/SHA256SUMS", "environment.lock"} {
-		if _, err := os.Stat(filepath.Join(name, marker)); err == nil {
-			return true
-		}
-	}
-	return strings.EqualFold(filepath.Ext(name), ".zip")
+	has := disk.In(name)
+	markers := []string{"SHA256SUMS", manifest.ManifestFile, manifest.LockFile, manifest.IndexFile}
+	return len(slices.DeleteFunc(markers, has)) <= 1 || has("artifact/SHA256SUMS") || strings.EqualFold(filepath.Ext(name), ".zip")
 }

@@ -160,7 +160,8 @@ func (t *team) await() (n notice, err error) {
 	for began, pause := time.Now(), 5*time.Millisecond; ; pause = min(2*pause, time.Second/2) {
 		names, waited := t.names(), time.Since(began)
 		if names[noticeName] {
-			return n, readJSON(filepath.Join(t.dir, noticeName), &n)
+			err = readJSON(filepath.Join(t.dir, noticeName), &n)
+			return n, err
 		}
 		if waited > arrivalPatience && !names["0"] {
 			return n, errNoLeader

@@ -23,6 +23,9 @@ func (pattern Unmatched) Error() string {
 // Published lists the references that have a URI, and that one of the patterns matches if there are any.
 func Published(s *survey.Survey, only []string) ([]Ref, error) {
 	all, err := Of(s)
+	if err != nil {
+		return nil, err
+	}
 	all = slices.DeleteFunc(all, func(r Ref) bool { return r.URI == "" })
 	for _, d := range s.Manifest.Data {
 		if d.URI != "" && d.Digest == "" && (only == nil || slices.Contains(only, d.Name)) {
@@ -34,7 +37,7 @@ func Published(s *survey.Survey, only []string) ([]Ref, error) {
 			return nil, Unmatched(pattern)
 		}
 	}
-	return slices.DeleteFunc(all, func(r Ref) bool { return only != nil && !glob.NewSet(only...).Covers(r.Name, true) }), err
+	return slices.DeleteFunc(all, func(r Ref) bool { return only != nil && !glob.NewSet(only...).Covers(r.Name, true) }), nil
 }
 
 // FetchInto is [Fetch] into a folder or, with none named, into the surveyed project or else the current folder.
