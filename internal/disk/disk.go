@@ -1,5 +1,8 @@
 // Package disk finds on the author's disk what the project file names, in one
 // way for packing and for recording, so that both get the same digests.
+//
+// [Glob] matches a pattern, [Content] lists a data set or checkpoint, and
+// [DataPlace] says where one lies. None of them reads a file's bytes.
 package disk
 
 import (

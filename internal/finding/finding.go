@@ -2,7 +2,7 @@
 // something is wrong with a project or an artifact.
 //
 // A finding is about the subject. An error means that the tool could not look.
-// Code that gathers evidence fills in Code, Path, Line and Message; the check
+// Code that gathers evidence calls [New] with a code and a message; the check
 // of that code in package verify supplies what is left empty.
 package finding
 

@@ -277,12 +277,17 @@ func FuzzResolve(f *testing.F) {
 		f.Add(line)
 	}
 	dir := f.TempDir()
-	f.Fuzz(func(_ *testing.T, line string) {
+	f.Fuzz(func(t *testing.T, line string) {
 		if argv, err := shellquote.Split(line); err == nil && !strings.ContainsAny(line, "/") && !strings.Contains(line, "..") {
-			_ = (&command{argv: argv, dir: dir}).resolve() // it starts nothing, and must not panic
+			c := &command{argv: argv, dir: dir}
+			if err := c.resolve(); err == nil && c.interpreters == nil && c.warnings == nil { // it starts nothing
+				t.Error("no interpreter, and no word of why")
+			}
 		}
 		migDevices(line)
-		choose([]gpu{{"GPU-a", "A"}}, line)
+		if chosen := choose([]gpu{{"GPU-a", "A"}}, line); len(chosen) > 1 {
+			t.Errorf("one GPU counts as %v", chosen)
+		}
 	})
 }
 

@@ -1,5 +1,6 @@
-// Package result is what check, pack and verify report, and all that a
-// renderer sees. Fields that are not in the JSON are detail for the HTML page.
+// Package result holds the [Result] that check, pack and verify report, which is
+// all that a renderer sees. Fields that are not in the JSON are detail for the
+// HTML page.
 package result
 
 import (

@@ -2,7 +2,7 @@
 //
 // A RunID is the digest of six lines, one for each input. Each line holds the
 // digest of that input's canonical text, or the word none or unknown. The
-// functions named after the inputs return those texts.
+// functions named after the inputs, such as [Environment], return those texts.
 package runid
 
 import (

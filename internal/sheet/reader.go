@@ -134,7 +134,8 @@ func (r *Reader) Next() (Row, error) {
 			return Row{}, err
 		}
 		if data {
-			return row, r.Fit(&row)
+			err = r.Fit(&row)
+			return row, err
 		}
 	}
 }

@@ -1,5 +1,8 @@
 // Package text turns users' bytes into text, and users' text into something
 // that is safe to print.
+//
+// [Decode] and [Reader] are the way from bytes to text. [Printable], [Markdown],
+// [LaTeX] and [Shell] keep text from being read as anything else where it goes.
 package text
 
 import (
