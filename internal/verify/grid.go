@@ -55,6 +55,9 @@ func runMissing(p *Pass) {
 
 func faultHole(p *Pass, h hole) {
 	f := p.Fault(h.Path, "no run for %s", h.Cell)
+	if len(p.Project.Runs) == 0 {
+		f.Remedy = "Make it under `artifact run`, or list it under exclude with the reason. If it was made elsewhere, copy .artifact/ too; if without `artifact run`, add a glob under runs."
+	}
 	if h.Want > 1 || len(h.Values) == 0 {
 		f.Message = fmt.Sprintf("%d of the %s expected are missing", h.missing, text.Count(h.Want, "run"))
 		if len(h.Values) > 0 {
