@@ -24,6 +24,7 @@ func schemaCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:       "schema [NAME]",
 		Short:     "Print a JSON schema, or list them",
+		Long:      "Print the JSON schema of artifact.yaml (project), of a result, or of one of the format's files. With no NAME, list them.",
 		Example:   "  artifact schema project > artifact.schema.json",
 		Args:      arguments(0, 1),
 		ValidArgs: schemas.Names(),
