@@ -104,15 +104,11 @@ func Local(s *survey.Survey, r Ref) (string, bool) {
 // items lists the files of a reference that lies, or will lie, at a place.
 func (r Ref) items(place string) []remote.Item {
 	if !r.Folder {
-		size := r.Size
-		if size == 0 {
-			size = -1
-		}
-		return []remote.Item{{URI: r.URI, Dest: place, Digest: r.Digest, Size: size}}
+		return []remote.Item{{URI: r.URI, Dest: place, Digest: r.Digest, Size: r.Size}}
 	}
 	items := make([]remote.Item, len(r.files))
 	for i, e := range r.files {
-		items[i] = remote.Item{URI: remote.Join(r.URI, e.Path), Dest: filepath.Join(place, filepath.FromSlash(e.Path)), Digest: e.Digest, Size: -1}
+		items[i] = remote.Item{URI: remote.Join(r.URI, e.Path), Dest: filepath.Join(place, filepath.FromSlash(e.Path)), Digest: e.Digest}
 	}
 	return items
 }

@@ -55,7 +55,7 @@ func (s *session) opener(ctx context.Context, uri string) (opener, error) {
 }
 
 func (s *session) fetch(ctx context.Context, item Item) (skipped bool, err error) {
-	if item.Size == 0 && item.Digest != tree.Sum(nil) { // from a listing, which has no sizes
+	if item.Size == 0 && item.Digest != tree.Sum(nil) {
 		item.Size = -1
 	}
 	if there, err := s.present(item); there || err != nil {

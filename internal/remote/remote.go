@@ -30,7 +30,7 @@ type Item struct {
 	URI    string
 	Dest   string // the file on this machine: Fetch writes it and Push reads it
 	Digest digest.Digest
-	Size   int64 // −1 if unknown
+	Size   int64 // 0 or −1 if unknown
 }
 
 // Options holds the choices of the person at this machine. The zero value is safe.
