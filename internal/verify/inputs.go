@@ -103,6 +103,11 @@ func inputChecks() []*Check {
 			Summary: "Each key that artifact.yaml names under seed is in the run's config.",
 			Remedy:  "Write the key as the config spells it, with dots for nested keys.",
 		}, {
+			Code: "command-misspelt", Severity: finding.Warning,
+			Summary: "No {key} in a run's command is a misspelling. It would stay as written, and a rerun would fail or differ.",
+			Remedy:  "Write the key under command in artifact.yaml as the config spells it, and try it with `artifact check --rerun 1`.",
+			Run:     commandMisspelt,
+		}, {
 			Code: "split-summary", Severity: finding.Warning,
 			Summary: "Each row of a file that is split belongs to a run.",
 			Remedy:  "Keep totals, units and remarks out of files of runs.",
