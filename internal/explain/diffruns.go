@@ -57,8 +57,12 @@ type change struct {
 func (c change) String() string {
 	word := func(s *string) string {
 		switch {
+		case s == nil && c.Key == unreadable:
+			return "no"
 		case s == nil:
 			return "(absent)"
+		case c.Key == unreadable:
+			return *s
 		case strings.HasPrefix(*s, "sha256:"):
 			return short(*s)
 		}
