@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/artifact/artifact/internal/bundle"
 	"github.com/artifact/artifact/internal/rebuild"
 	"github.com/artifact/artifact/internal/slurm"
 	"github.com/artifact/artifact/internal/verify"
@@ -148,7 +149,7 @@ func (c *clusterFlags) prepare(args []string, o *verify.ExecOptions) error {
 	name, err2 := filepath.Abs(args[0])
 	dir, err3 := filepath.Abs(cmp.Or(c.dir, "reruns-"+o.Pick))
 	o.Slurm = &slurm.Job{Dir: dir, Argv: []string{self, "verify", name, "--rerun-task", dir}, Options: c.sbatch, Parallel: o.Jobs % math.MaxInt}
-	return cmp.Or(err1, err2, err3, rebuild.CheckFree(dir))
+	return cmp.Or(err1, err2, err3, bundle.CheckFree(dir))
 }
 
 func (c *clusterFlags) runTask(cmd *cobra.Command, name string) error {

@@ -39,6 +39,14 @@ const (
 // ErrExists means that something which this tool did not write is in the way.
 var ErrExists = errors.New("already exists")
 
+// CheckFree refuses a path that is neither new nor an empty folder.
+func CheckFree(dir string) error {
+	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s %w, and is not an empty folder; name a new one", dir, ErrExists)
+	}
+	return nil
+}
+
 // A sink is a ZIP or a folder in the making.
 type sink interface {
 	// add stores the inputs and fills in their digests.

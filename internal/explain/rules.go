@@ -121,20 +121,16 @@ func levelWords(l result.Levels) string {
 
 // writeBlocking parts what the author has to mend from what a verifier has yet to see.
 func writeBlocking(p *page, level rlevel.Level, blocking []finding.Finding) {
-	unseen := func(f finding.Finding) bool { return f.Unchecked || checkOf(f).Confirms }
+	unseen := func(f finding.Finding) bool { return f.Unchecked || verify.CheckOf(f).Confirms }
 	writeFindings(p, "To support "+string(level), slices.DeleteFunc(slices.Clone(blocking), unseen))
 	writeFindings(p, "To confirm it", where(blocking, unseen))
-}
-
-func checkOf(f finding.Finding) *verify.Check {
-	return cmp.Or(verify.Lookup(f.Code), &verify.Check{Severity: finding.Error})
 }
 
 // worded gives findings that were never judged the severity and remedy of their checks.
 func worded(found []finding.Finding) []finding.Finding {
 	found = slices.Clone(found)
 	for i, f := range found {
-		found[i].Severity, found[i].Remedy = cmp.Or(f.Severity, checkOf(f).Severity), cmp.Or(f.Remedy, checkOf(f).Remedy)
+		found[i].Severity, found[i].Remedy = cmp.Or(f.Severity, verify.CheckOf(f).Severity), cmp.Or(f.Remedy, verify.CheckOf(f).Remedy)
 	}
 	return found
 }

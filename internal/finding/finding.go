@@ -62,6 +62,14 @@ func (f Finding) Remedied(format string, args ...any) Finding {
 	return f
 }
 
+// AllPaths returns each path that f stands for.
+func (f Finding) AllPaths() []string {
+	if len(f.Paths) == 0 {
+		return []string{f.Path}
+	}
+	return f.Paths
+}
+
 // Any reports whether some finding has one of the codes.
 func Any(found []Finding, codes ...string) bool {
 	return slices.ContainsFunc(found, func(f Finding) bool { return slices.Contains(codes, f.Code) })

@@ -66,7 +66,7 @@ func TestOnlyScalarsAreMetrics(t *testing.T) {
 		summary(1, "vector", message(8, integer(1, 1), message(2, message(2, integer(1, 2))), message(5, make([]byte, 4)))),
 		summary(1, "note", message(8, integer(1, 7), message(8, []byte("text")))),
 	)
-	last, err := Last([]Source{{Path: "e.tfevents"}}, files{"e.tfevents": data}.open)
+	last, err := NewLoader(files{"e.tfevents": data}.open).Last([]Source{{Path: "e.tfevents"}})
 	if d := cmp.Diff(map[string]float64{"count": 7, "step": 1}, last); d != "" || err != nil {
 		t.Error(d, err)
 	}
@@ -74,7 +74,7 @@ func TestOnlyScalarsAreMetrics(t *testing.T) {
 
 func TestLightningsPlaceholderIsNoValue(t *testing.T) {
 	data := eventFile(simple(0, "hp_metric", -1), simple(0, "reward", -1), simple(9, "hp_metric", 0.5))
-	all, err := Load([]Source{{Path: "e.tfevents"}}, files{"e.tfevents": data}.open)
+	all, err := NewLoader(files{"e.tfevents": data}.open).Load([]Source{{Path: "e.tfevents"}})
 	if err != nil || !slices.Equal(all["hp_metric"].Values, []float64{0.5}) || !slices.Equal(all["reward"].Values, []float64{-1}) {
 		t.Error(all, err)
 	}
@@ -111,7 +111,7 @@ func FuzzEvents(f *testing.F) {
 	f.Add(hparamsEvent(f, map[string]any{"lr": 0.1, "name": "x"}))
 	f.Fuzz(func(t *testing.T, event []byte) {
 		data := eventFile(event)
-		_, _ = Last([]Source{{Path: "e.tfevents"}}, files{"e.tfevents": data}.open)
+		_, _ = NewLoader(files{"e.tfevents": data}.open).Last([]Source{{Path: "e.tfevents"}})
 		_, _ = HParams(strings.NewReader(data))
 		_, _ = Perturb("e.tfevents", strings.NewReader(data), io.Discard, nil)
 		var out strings.Builder

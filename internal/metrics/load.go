@@ -27,19 +27,6 @@ type Series struct {
 	Index []int
 }
 
-// Load returns the named metrics of a run, or all if none is named. A metric
-// that no source has is absent. The first source that has a metric wins, but
-// the event files of a resumed run are joined.
-func Load(sources []Source, open func(path string) (io.ReadCloser, error), names ...string) (map[string]Series, error) {
-	return NewLoader(open).Load(sources, names...)
-}
-
-// Last is [Load] for the last values only, in memory that does not grow with
-// the length of a log.
-func Last(sources []Source, open func(path string) (io.ReadCloser, error), names ...string) (map[string]float64, error) {
-	return NewLoader(open).Last(sources, names...)
-}
-
 // A Loader loads many runs. It reads a file that holds several of them once for
 // each set of names, and keeps what it read. It is safe for concurrent use.
 type Loader struct {
@@ -56,12 +43,15 @@ func NewLoader(open func(path string) (io.ReadCloser, error)) *Loader {
 	return &Loader{open: open, shared: map[string]func() (*gathering, error){}, cutShort: map[string]int{}}
 }
 
-// Load is the function [Load].
+// Load returns the named metrics of a run, or all if none is named. A metric
+// that no source has is absent. The first source that has a metric wins, but
+// the event files of a resumed run are joined.
 func (l *Loader) Load(sources []Source, names ...string) (map[string]Series, error) {
 	return l.load(sources, names, false)
 }
 
-// Last is the function [Last].
+// Last is [Loader.Load] for the last values only, in memory that does not grow
+// with the length of a log.
 func (l *Loader) Last(sources []Source, names ...string) (map[string]float64, error) {
 	series, err := l.load(sources, names, true)
 	if err != nil {

@@ -18,7 +18,7 @@ func TestLongLog(t *testing.T) {
 		fmt.Fprintf(&b, `{"step": %d, "train": {"loss": %d.5, "lr": 1e-3}, "split": "train"}`+"\n", 2*i, i)
 	}
 	log, src := b.String(), Source{Path: "m.jsonl"}
-	all, err := Load([]Source{src}, files{src.Path: log}.open, "train.loss")
+	all, err := NewLoader(files{src.Path: log}.open).Load([]Source{src}, "train.loss")
 	loss := all["train.loss"]
 	if err != nil || len(loss.Values) != lines {
 		t.Fatal(len(loss.Values), err)
@@ -40,7 +40,7 @@ func TestLongLog(t *testing.T) {
 
 func TestNestedNamesThatChangeFromLineToLine(t *testing.T) {
 	const log = `{"a": {"bc": 1}}` + "\n" + `{"a": {"b": 2}}` + "\n" + `{"x": {"b": 3}}` + "\n" + `{"x": {"b": {"c": 4}}}` + "\n" + `{"x.b": {"d": 5}}` + "\n"
-	last, err := Last([]Source{{Path: "m.jsonl"}}, files{"m.jsonl": log}.open)
+	last, err := NewLoader(files{"m.jsonl": log}.open).Last([]Source{{Path: "m.jsonl"}})
 	if got := fmt.Sprint(last); err != nil || got != "map[a.b:2 a.bc:1 x.b:3 x.b.c:4 x.b.d:5]" {
 		t.Errorf("got %s, %v", got, err)
 	}

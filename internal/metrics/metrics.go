@@ -42,7 +42,6 @@ type Split struct {
 
 // A Record is what was logged together: a row, a line or a step.
 type Record struct {
-	Line int
 	// Values holds the numbers by dotted key. A null is NaN.
 	Values map[string]float64
 	// Text holds every value as written, numbers included. Event files have none.
@@ -58,7 +57,7 @@ func Scan(src Source, r io.Reader, each func(Record) error) error {
 		if !rec.cut && src.Part != nil && parts.key(rec.part) != parts.wanted {
 			return nil
 		}
-		out := Record{Line: rec.line, Cut: rec.cut, Values: map[string]float64{}, Text: map[string]string{}}
+		out := Record{Cut: rec.cut, Values: map[string]float64{}, Text: map[string]string{}}
 		for i := range rec.fields {
 			f := rec.field(i)
 			if f.number {

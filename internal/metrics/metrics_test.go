@@ -40,7 +40,7 @@ func zipped(s string) string {
 // show gives a metric as "steps values", or the error and its line.
 func show(t *testing.T, src Source, data, name string) string {
 	t.Helper()
-	all, err := Load([]Source{src}, files{src.Path: data}.open, name)
+	all, err := NewLoader(files{src.Path: data}.open).Load([]Source{src}, name)
 	if err != nil {
 		f, ok := errors.AsType[finding.Finding](err)
 		if !ok || f.Code != "metrics-invalid" || f.Path != src.Path || f.Remedy == "" {
@@ -152,11 +152,11 @@ func TestSeveralSources(t *testing.T) {
 		"train/e.tfevents.2": eventFile(simple(2, "acc", 3)),
 		"val/e.tfevents.3":   eventFile(simple(0, "acc", 9)),
 	}
-	all, err := Load(f.sources(), f.open)
+	all, err := NewLoader(f.open).Load(f.sources())
 	if got := fmt.Sprint(all["f1"].Values, all["train/acc"].Values, all["train/acc"].Index, all["x"].Index, all["y"].Index); err != nil || got != "[1] [1 2 3] [3 4 5] [1 2] [2]" {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if last, err := Last(f.sources(), f.open, "train/acc", "absent"); err != nil || !maps.Equal(last, map[string]float64{"train/acc": 3}) {
+	if last, err := NewLoader(f.open).Last(f.sources(), "train/acc", "absent"); err != nil || !maps.Equal(last, map[string]float64{"train/acc": 3}) {
 		t.Errorf("got %v, %v", last, err)
 	}
 }
@@ -176,8 +176,8 @@ func TestEventFilesOfOneRun(t *testing.T) {
 		for name := range strings.FieldsSeq(names) {
 			sources = append(sources, Source{Path: name + ".tfevents"})
 		}
-		all, err := Load(sources, f.open)
-		last, _ := Last(sources, f.open)
+		all, err := NewLoader(f.open).Load(sources)
+		last, _ := NewLoader(f.open).Last(sources)
 		if acc := all["acc"]; err != nil || !slices.Equal(acc.Values, want) || !slices.IsSorted(acc.Index) || last["acc"] != want[len(want)-1] {
 			t.Errorf("%s: %v, last %v, %v", names, acc, last, err)
 		}
@@ -190,7 +190,7 @@ func TestSplitsUnderOneTagAreKeptApart(t *testing.T) {
 	for name, want := range map[string]map[string]float64{
 		"": {"step": 1, "train/acc": 9, "validation/acc": 7}, "validation/acc": {"validation/acc": 7}, "acc": {},
 	} {
-		if got, err := Last(sources, f.open, strings.Fields(name)...); err != nil || !maps.Equal(got, want) {
+		if got, err := NewLoader(f.open).Last(sources, strings.Fields(name)...); err != nil || !maps.Equal(got, want) {
 			t.Errorf("%q: %v, %v", name, got, err)
 		}
 	}
@@ -279,9 +279,9 @@ func (l *longLog) Read(p []byte) (n int, err error) {
 
 func lastOfLongLog(tb testing.TB, path, head, line string, lines int) uint64 {
 	log := &longLog{line: line, left: lines}
-	last, err := Last([]Source{{Path: path}}, func(string) (io.ReadCloser, error) {
+	last, err := NewLoader(func(string) (io.ReadCloser, error) {
 		return io.NopCloser(io.MultiReader(strings.NewReader(head), bufio.NewReader(log))), nil
-	})
+	}).Last([]Source{{Path: path}})
 	if err != nil || last["acc"] != 0.5 {
 		tb.Fatal(last, err)
 	}
@@ -316,11 +316,11 @@ func FuzzFiles(f *testing.F) {
 		f.Add(path, data)
 	}
 	f.Fuzz(func(t *testing.T, path, data string) {
-		_, unreadable := Load([]Source{{Path: path}}, files{path: data}.open)
+		_, unreadable := NewLoader(files{path: data}.open).Load([]Source{{Path: path}})
 		_ = Keep(path, strings.NewReader(data), io.Discard, Split{Columns: []string{"seed"}}, func(map[string]string) bool { return true })
 		var out strings.Builder
 		if _, err := Perturb(path, strings.NewReader(data), &out, nil); err == nil && unreadable == nil && extension(path) == ".json" {
-			if _, err := Load([]Source{{Path: path}}, files{path: out.String()}.open); err != nil {
+			if _, err := NewLoader(files{path: out.String()}.open).Load([]Source{{Path: path}}); err != nil {
 				t.Fatalf("%q became %q: %v", data, out.String(), err)
 			}
 		}

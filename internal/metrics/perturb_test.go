@@ -20,7 +20,7 @@ func TestPerturbKeepsEachFormatValid(t *testing.T) {
 		if n < 2 || err != nil || out.String() != again.String() {
 			t.Errorf("%s: %d changed, %v", path, n, err)
 		}
-		all, err := Load([]Source{{Path: path}}, files{path: out.String()}.open)
+		all, err := NewLoader(files{path: out.String()}.open).Load([]Source{{Path: path}})
 		acc := all["acc"]
 		if err != nil || !slices.Equal(acc.Steps, []float64{10, 20}) || math.Abs(acc.Values[0]-0.5) < 0.1 || math.Abs(acc.Values[1]-0.75) < 0.1 {
 			t.Errorf("%s: %v, %v in %q", path, acc, err, out.String())

@@ -58,7 +58,7 @@ func TestSamples(t *testing.T) {
 		}
 		src.Part = parts[0]
 		summary := func(data []byte) string {
-			all, err := Load([]Source{src}, files{path: string(data)}.open)
+			all, err := NewLoader(files{path: string(data)}.open).Load([]Source{src})
 			if v := all[c.metric].Values; err == nil && len(v) > 0 {
 				return fmt.Sprint(len(parts), len(v), v[len(v)-1])
 			}

@@ -75,11 +75,7 @@ func (d *draft) judge(ctx context.Context, o verify.Options) (*result.Result, er
 	d.Files.Admit = nil // a verifier reads no more than this
 	// The pages say only what follows from the artifact, so that its ID depends on nothing else.
 	portable := evidence.Portable()
-	pages, err := writePages(d.Survey, portable)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(derived, pages)
+	maps.Copy(derived, writePages(d.Survey, portable))
 	if err := d.seal(derived); err != nil {
 		return nil, err
 	}

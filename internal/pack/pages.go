@@ -8,7 +8,6 @@ import (
 )
 
 // writePages returns the generated files that are for people.
-func writePages(s *survey.Survey, r *result.Result) (map[string][]byte, error) {
-	page, err := render.AuthorsPage(r)
-	return map[string][]byte{manifest.ReadmeFile: readme(s), manifest.ReproduceFile: reproduce(s), manifest.ReportPageFile: page}, err
+func writePages(s *survey.Survey, r *result.Result) map[string][]byte {
+	return map[string][]byte{manifest.ReadmeFile: readme(s), manifest.ReproduceFile: reproduce(s), manifest.ReportPageFile: render.AuthorsPage(r)}
 }

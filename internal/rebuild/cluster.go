@@ -52,7 +52,7 @@ type taskResult struct {
 // empty. Each task's command must call [RunTask].
 func (r *Runner) Submit(ctx context.Context, pick string, picked []*runs.Run, job slurm.Job) (*Batch, error) {
 	b := &Batch{ID: r.Survey.ID, Pick: pick, Attempts: runs.Attempts(picked), Settings: r.Settings, Mounts: r.Mounts, dir: job.Dir}
-	if err := CheckFree(b.dir); err != nil {
+	if err := bundle.CheckFree(b.dir); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(os.MkdirAll(b.dir, 0o777), save(b.path(batchFile), b)); err != nil {
@@ -68,14 +68,6 @@ func (r *Runner) Submit(ctx context.Context, pick string, picked []*runs.Run, jo
 		return nil, errors.Join(err, slurm.Cancel(ctx, b.Job))
 	}
 	return b, nil
-}
-
-// CheckFree refuses a folder for a batch that is in use.
-func CheckFree(dir string) error {
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s %w, and is not an empty folder; name a new one with --work-dir", dir, bundle.ErrExists)
-	}
-	return nil
 }
 
 // OpenBatch reads the batch in a folder.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/result"
+	"github.com/artifact/artifact/internal/verify"
 )
 
 func TestMarkdownTextStaysText(t *testing.T) {
@@ -85,7 +86,7 @@ func TestSARIF(t *testing.T) {
 	flat, _ := json.Marshal(got)
 	has(t, string(flat), `["note","papers/one/artifact.yaml",1,"error","papers/one/tables/main.csv",3,"error","papers/one/outputs/ours/seed_4",1,`+
 		`"warning","papers/one/a%20b/%C3%A9%3A%25%23.csv",1,"papers/one/all.csv",1,"papers/one/artifact.yaml",1]`)
-	has(t, out, rule("report-differs").Summary)
+	has(t, out, verify.Lookup("report-differs").Summary)
 	has(t, out, "{{0}} [a] (b)")
 }
 

@@ -40,10 +40,10 @@ type page struct {
 
 // AuthorsPage is the copy of the HTML page that goes into an artifact. It has
 // no ID and no count of files, since it is one of them, and it confirms nothing.
-func AuthorsPage(r *result.Result) ([]byte, error) {
+func AuthorsPage(r *result.Result) []byte {
 	own := *r
 	own.Author, own.ID, own.Files.Count = true, "", 0
-	return htmlPage(&own, true), nil
+	return htmlPage(&own, true)
 }
 
 // put writes markup with its arguments escaped.

@@ -83,8 +83,8 @@ func TestOddNumbersAndCyclesStillMakeAPage(t *testing.T) {
 
 func TestAuthorsPage(t *testing.T) {
 	r := study(5000)
-	page, _ := AuthorsPage(r)
-	if again, _ := AuthorsPage(study(5000)); !bytes.Equal(page, again) || len(page) > 2<<20 {
+	page := AuthorsPage(r)
+	if again := AuthorsPage(study(5000)); !bytes.Equal(page, again) || len(page) > 2<<20 {
 		t.Errorf("two pages differ, or are too large at %d bytes", len(page))
 	}
 	has(t, string(page), "Made by the author", "outputs/ours/seed_4999")
@@ -96,7 +96,7 @@ func BenchmarkAuthorsPage(b *testing.B) {
 		b.Run(fmt.Sprint(runs), func(b *testing.B) {
 			r := study(runs / 2)
 			for b.Loop() {
-				page, _ := AuthorsPage(r)
+				page := AuthorsPage(r)
 				b.ReportMetric(float64(len(page)), "bytes")
 			}
 		})

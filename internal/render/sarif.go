@@ -11,6 +11,7 @@ import (
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/result"
 	"github.com/artifact/artifact/internal/text"
+	"github.com/artifact/artifact/internal/verify"
 )
 
 type object = map[string]any
@@ -25,7 +26,7 @@ const (
 func sarifLog(r *result.Result, folder string) object {
 	rules, results := []object{}, []object{}
 	for i, group := range byCode(r.Findings[:min(len(r.Findings), maxResults)]) {
-		check := rule(group[0].Code)
+		check := verify.CheckOf(group[0])
 		summary := sarifText(cmp.Or(check.Summary, check.Code))
 		rules = append(rules, object{
 			"id": check.Code, "shortDescription": summary, "fullDescription": summary,

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +18,6 @@ type section struct {
 	sentence string
 }
 
-func rule(code string) *verify.Check { return cmp.Or(verify.Lookup(code), &verify.Check{Code: code}) }
-
 func isError(f finding.Finding) bool     { return f.Severity == finding.Error }
 func isUnchecked(f finding.Finding) bool { return f.Unchecked && !isError(f) }
 
@@ -30,7 +27,7 @@ func isStep(f finding.Finding) bool {
 }
 
 // isFlag reports whether a finding says only that this check was not asked to do something.
-func isFlag(f finding.Finding) bool { return isStep(f) && rule(f.Code).Confirms }
+func isFlag(f finding.Finding) bool { return isStep(f) && verify.CheckOf(f).Confirms }
 
 func only(found []finding.Finding, keep func(finding.Finding) bool) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool { return !keep(f) })
@@ -62,13 +59,6 @@ func statement(f finding.Finding) string {
 		return f.Message
 	}
 	return where(f) + ": " + f.Message
-}
-
-func paths(f finding.Finding) []string {
-	if len(f.Paths) == 0 {
-		return []string{f.Path}
-	}
-	return f.Paths
 }
 
 // faults sorts what is not a step towards a level, the gravest first.
@@ -134,7 +124,7 @@ func fold(group []finding.Finding) []finding.Finding {
 	one := group[0]
 	one.Paths = nil
 	for _, f := range group {
-		one.Paths = append(one.Paths, paths(f)...)
+		one.Paths = append(one.Paths, f.AllPaths()...)
 	}
 	return []finding.Finding{one}
 }

@@ -141,8 +141,8 @@ func copyFile(to string, perm fs.FileMode, name string, open func(string) (io.Re
 
 // Unpack writes a working copy at dir, which must be new or empty. The copy can be checked and packed again.
 func (s *Survey) Unpack(ctx context.Context, dir string) error {
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s %w, and is not an empty folder; name a new one", dir, bundle.ErrExists)
+	if err := bundle.CheckFree(dir); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o777); err != nil {
 		return err

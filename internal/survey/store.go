@@ -48,7 +48,8 @@ func (s *Store) Proof(commit string) (proof source.Proof, err error) {
 	if err != nil {
 		return proof, err
 	}
-	return proof, manifest.Decode(manifest.ProofPath(commit), data, "proof", &proof)
+	err = manifest.Decode(manifest.ProofPath(commit), data, "proof", &proof)
+	return proof, err
 }
 
 // Reference returns the content of something that is not packed.

@@ -309,7 +309,7 @@ func TestSamples(t *testing.T) {
 			dir := testenv.Samples(t, "runs", m.Dir)
 			for _, file := range expect(t, onDisk(t, dir), want[m.Dir]).Metrics {
 				open := func(name string) (io.ReadCloser, error) { return os.Open(filepath.Join(dir, name)) }
-				if _, err := metrics.Last([]metrics.Source{{Path: file}}, open); err != nil {
+				if _, err := metrics.NewLoader(open).Last([]metrics.Source{{Path: file}}); err != nil {
 					t.Error(err)
 				}
 			}

@@ -48,7 +48,7 @@ func Forgive(r, old *result.Result) {
 	}
 	known := map[[5]string]int{}
 	for _, f := range old.Findings {
-		for _, path := range pathsOf(f) {
+		for _, path := range f.AllPaths() {
 			known[key(old, f, path)]++
 		}
 	}
@@ -59,7 +59,7 @@ func Forgive(r, old *result.Result) {
 			found = append(found, f)
 			continue
 		}
-		for _, path := range pathsOf(f) {
+		for _, path := range f.AllPaths() {
 			one := f
 			one.Path, one.Paths, one.Severity = path, nil, finding.Error
 			if known[key(r, f, path)]--; known[key(r, f, path)] >= 0 {
@@ -97,13 +97,6 @@ func sumOfDifferences(all []compare.Difference) string {
 		cells = fmt.Appendf(cells, "%q %q %q %q\n", d.RowName, d.ColName, d.Packed, d.Rebuilt)
 	}
 	return tree.Sum(cells).String()
-}
-
-func pathsOf(f finding.Finding) []string {
-	if f.Paths == nil {
-		return []string{f.Path}
-	}
-	return f.Paths
 }
 
 func lowered(r, old *result.Result) (found []finding.Finding) {

@@ -55,9 +55,9 @@ func Lookup(code string) *Check {
 	return nil
 }
 
-// checkOf returns a finding's check. One that has none is as grave as can be.
-func checkOf(f finding.Finding) *Check {
-	return cmp.Or(Lookup(f.Code), &Check{Severity: finding.Error, Blocks: rlevel.R0})
+// CheckOf returns a finding's check. One that has none is as grave as can be.
+func CheckOf(f finding.Finding) *Check {
+	return cmp.Or(Lookup(f.Code), &Check{Code: f.Code, Severity: finding.Error, Blocks: rlevel.R0})
 }
 
 // A Pass is one check's look at the evidence.
@@ -111,7 +111,7 @@ func where[T any](all []T, test func(T) bool) (some []T) {
 func Complete(found []finding.Finding) []finding.Finding {
 	for i := range found {
 		f := &found[i]
-		c := checkOf(*f)
+		c := CheckOf(*f)
 		f.Severity, f.Remedy, f.Blocks = cmp.Or(f.Severity, c.Severity), cmp.Or(f.Remedy, c.Remedy), cmp.Or(f.Blocks, c.Blocks)
 	}
 	weight := func(f finding.Finding) int {

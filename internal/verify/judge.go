@@ -34,7 +34,7 @@ func (e *Evidence) judge(portable bool) *result.Result {
 	r := e.describe()
 	if portable {
 		r.Author = false
-		found = slices.DeleteFunc(found, func(f finding.Finding) bool { return checkOf(f).Local })
+		found = slices.DeleteFunc(found, func(f finding.Finding) bool { return CheckOf(f).Local })
 	}
 	grade(r, found, e.trust.vouched, e.Options.Require, e.Project.Line("level"))
 	return r
@@ -104,7 +104,7 @@ func (e *Evidence) faultsOfRuns() (found []finding.Finding) {
 	return found
 }
 
-func confirmsOnly(f finding.Finding) bool { return f.Unchecked || checkOf(f).Confirms }
+func confirmsOnly(f finding.Finding) bool { return f.Unchecked || CheckOf(f).Confirms }
 
 // applies reports whether a finding, with its runs sorted, bears on a report.
 func applies(f finding.Finding, report *result.Report) bool {

@@ -64,7 +64,7 @@ func snapshotChecks() []*Check {
 func Lasting(r *result.Result) []finding.Finding {
 	found := slices.DeleteFunc(Complete(slices.Concat(r.Obstacles, slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
 		return bears(f, r.Reports)
-	}))), func(f finding.Finding) bool { return confirmsOnly(f) || checkOf(f).Local || among(f, receiptChecks()) })
+	}))), func(f finding.Finding) bool { return confirmsOnly(f) || CheckOf(f).Local || among(f, receiptChecks()) })
 	for i := range found {
 		if found[i].Path == project.FileName {
 			found[i].Line = 0
@@ -158,7 +158,7 @@ func (c *recollection) absent(pattern string) bool {
 // dismiss reports whether a finding of this check says only that something is absent.
 // A command that fails without the data or the old commits shows nothing either way.
 func (c *recollection) dismiss(f finding.Finding) bool {
-	if checkOf(f).Severity != finding.Error || !among(f, c.ofCommands) {
+	if CheckOf(f).Severity != finding.Error || !among(f, c.ofCommands) {
 		return c.rests(f)
 	}
 	if c.logs || c.unseen[f.Report] {

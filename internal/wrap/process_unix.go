@@ -164,7 +164,7 @@ func (p *Process) Wait() Outcome {
 	state, err := p.child.Wait()
 	o := Outcome{Code: 1, Wall: time.Since(p.started)}
 	if err == nil {
-		o.Code, o.CPU = state.ExitCode(), state.UserTime()+state.SystemTime()
+		o.Code = state.ExitCode()
 		o.PeakMemory = state.SysUsage().(*syscall.Rusage).Maxrss * maxrssUnit
 		if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
 			o.Code = 128 + int(status.Signal())

@@ -42,7 +42,7 @@ func (p *Process) Wait() Outcome {
 	_ = p.cmd.Wait()
 	o := Outcome{Code: 1, Wall: time.Since(p.started)}
 	if state := p.cmd.ProcessState; state != nil {
-		o.Code, o.CPU = state.ExitCode(), state.UserTime()+state.SystemTime()
+		o.Code = state.ExitCode()
 	}
 	o.LogErr = p.release()
 	return o

@@ -40,7 +40,7 @@ type Command struct {
 type Outcome struct {
 	Code       int    // as a shell gives it: 128+n after signal n
 	Signal     string // such as "SIGTERM", if a signal ended it
-	Wall, CPU  time.Duration
+	Wall       time.Duration
 	PeakMemory int64 // resident bytes of the largest process that was waited for, and on Linux at least our own at the launch; 0 on Windows
 	LogErr     error // why the log is incomplete
 }

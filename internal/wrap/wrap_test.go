@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 		NotStarted(err).Exit()
 	}
 	o := p.Wait()
-	text, _ := json.Marshal(map[string]any{"Signal": o.Signal, "CPU": o.CPU, "Wall": o.Wall, "PeakMemory": o.PeakMemory, "Problem": fmt.Sprint(o.LogErr)})
+	text, _ := json.Marshal(map[string]any{"Signal": o.Signal, "Wall": o.Wall, "PeakMemory": o.PeakMemory, "Problem": fmt.Sprint(o.LogErr)})
 	_ = os.WriteFile("outcome", text, 0o644)
 	o.Exit()
 }
@@ -166,7 +166,7 @@ func TestMeasures(t *testing.T) {
 	j := newJob(t, `wrap python3 -c 'b"x" * (100 << 20)'`).start()
 	j.end()
 	var o Outcome
-	if err := json.Unmarshal([]byte(j.file("outcome")), &o); err != nil || o.PeakMemory < 100<<20 || o.PeakMemory > 400<<20 || o.CPU <= 0 || o.Wall <= 0 {
+	if err := json.Unmarshal([]byte(j.file("outcome")), &o); err != nil || o.PeakMemory < 100<<20 || o.PeakMemory > 400<<20 || o.Wall <= 0 {
 		t.Errorf("got %+v, %v", o, err)
 	}
 }
