@@ -158,7 +158,8 @@ func need(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(name, value)
 			}
 		default:
-			if dir := filepath.Dir(testenv.Program(t, what)); !slices.Contains(filepath.SplitList(ts.Getenv("PATH")), dir) {
+			dir, tools := filepath.Dir(testenv.Program(t, what)), os.Getenv("ARTIFACT_TOOLS")
+			if !slices.Contains(filepath.SplitList(ts.Getenv("PATH")), dir) || tools != "" && strings.HasPrefix(dir, tools) {
 				ts.Setenv("PATH", dir+string(os.PathListSeparator)+ts.Getenv("PATH"))
 			}
 		}
