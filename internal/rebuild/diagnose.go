@@ -48,6 +48,14 @@ func (c *crash) last() string {
 
 const traceback = "Traceback (most recent call last):"
 
+// withoutLauncher drops torchrun's own traceback, which follows that of the worker and names no cause.
+func withoutLauncher(said string) string {
+	if before, _, failed := strings.Cut(said, "errors.ChildFailedError"); failed && strings.Contains(before, traceback) {
+		return before[:strings.LastIndex(before, traceback)]
+	}
+	return said
+}
+
 // find returns the last group that took part in the last match of a pattern in the end of the output.
 func (c *crash) find(pattern string) (found string) {
 	for _, m := range regexp.MustCompile("(?m)"+pattern).FindAllStringSubmatch(c.last(), -1) {
@@ -101,15 +109,17 @@ func (c *crash) grant(context.Context) *Failure {
 	}
 	offline := c.find(`(?i)network is unreachable|failure in name resolution|name or service not known|could not resolve host|couldn't resolve host|`+
 		`urlopen error|max retries exceeded|cannot open url|couldn't connect to|nodename nor servname|cannot assign requested address|`+
-		`address family not supported|ZMQError|kernel died before|kernel didn't respond`) != "" ||
+		`address family not supported|ZMQError|server socket has failed|kernel died before|kernel didn't respond`) != "" ||
 		c.find(`socket\.(?:socket|__init__)[^\n]*\nPermissionError`) != ""
 	switch {
 	case c.find(`(?i)no CUDA GPUs are available|no NVIDIA driver|CUDA driver version is insufficient|cuda\.is_available\(\) is False|`+
-		`no CUDA-capable device|CUDA_ERROR_NO_DEVICE|not compiled with CUDA|libcuda\.so|no HIP GPUs|no supported gpu backend|'gpu' requested`) != "":
+		`no CUDA-capable device|CUDA_ERROR_NO_DEVICE|not compiled with CUDA|libcuda\.so|no HIP GPUs|no supported gpu backend|'gpu' requested|`+
+		`from cudaGetDeviceCount|cuInit|cudaError(?:OperatingSystem|NoDevice|InsufficientDriver)|NVIDIA-SMI has failed|`+
+		`no GPUs found|unable to initialize backend '(?:cuda|gpu|rocm)'`) != "":
 		return needs("a GPU", policy.GPU || free, "Add --allow-gpu, on a machine that has one.")
 	case !offline:
 		return nil
-	case c.find(`localhost|127\.0\.0\.1|(?i:zmq|kernel)`) != "" && !policy.Loopback && !policy.Network && !free:
+	case c.find(`localhost|127\.0\.0\.1|(?i:zmq|kernel|server socket)`) != "" && !policy.Loopback && !policy.Network && !free:
 		return needs("loopback", false, "Add --allow-loopback.")
 	}
 	return needs("the network", policy.Network || free, "Add --allow-network, or --allow-loopback if it talks only to itself.")

@@ -141,7 +141,7 @@ func (r *Runner) run(ctx context.Context, w *workspace, j job) (*Failure, error)
 	case outcome.Code == 0:
 		return nil, nil
 	}
-	crash := &crash{Runner: r, job: j, place: p, code: outcome.Code, said: w.relative(said.String())}
+	crash := &crash{Runner: r, job: j, place: p, code: outcome.Code, said: w.relative(withoutLauncher(said.String()))}
 	return crash.diagnose(ctx), ctx.Err()
 }
 
