@@ -3,9 +3,11 @@ package sandbox
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -14,9 +16,9 @@ import (
 
 // Landlock lets a command change the mode and the times of any file that its user
 // owns and, before version 9, connect to any Unix socket. A filter cannot see
-// paths. So without namespaces those calls are sent to the supervisor, which makes
-// them itself if the file is one of the command's. It opens the file first, and
-// judges and uses what it opened, so swapping a link meanwhile gains nothing.
+// paths. So where namespaces do not hide them, those calls are sent to the
+// supervisor, which makes them itself if the file is one of the command's. It opens the
+// file first, and judges and uses what it opened, so swapping a link meanwhile gains nothing.
 
 // A request is the kernel's struct seccomp_notif.
 type request struct {
@@ -30,27 +32,53 @@ type request struct {
 // A reply is the kernel's struct seccomp_notif_resp.
 type reply struct {
 	id    uint64
-	_     int64
+	value int64
 	errno int32
-	_     uint32
+	flags uint32
 }
 
-func broker(writable []string, connections bool) error {
-	changes := []uint32{sysChmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_UTIMENSAT}
-	var connect []uint32
+func broker(plan *plan, connections bool) error {
+	var changes, connect []uint32
+	if !plan.uses(layerNamespaces) {
+		changes = []uint32{sysChmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_UTIMENSAT}
+	}
 	if connections {
 		connect = []uint32{unix.SYS_CONNECT}
 	}
-	listener, err := install(among(unix.SECCOMP_RET_USER_NOTIF, append(changes, connect...)...), unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	sent := append(among(unix.SECCOMP_RET_USER_NOTIF, append(changes, connect...)...), threadNames(plan)...)
+	if sent == nil {
+		return nil
+	}
+	listener, err := install(sent, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	if errors.Is(err, unix.EBUSY) { // a container runtime holds the one listener that there can be
-		_, err = install(append(among(ignore, changes...), among(refuse, connect...)...), 0)
+		noUnix := among(refuse, connect...)
+		if connections && plan.Network {
+			noUnix = byArgument(unix.SYS_SOCKET, 0, ^uint32(0), among(refuse, unix.AF_UNIX), permit)
+		}
+		_, err = install(append(among(ignore, changes...), noUnix...), 0)
 	} else if err == nil {
-		go serve(listener, writable)
+		go serve(listener, plan)
 	}
 	return err
 }
 
-func serve(listener int, writable []string) {
+// canTakeDescriptors reports whether the supervisor will be able to use the command's
+// sockets. Docker's own filter forbids that, and so do Yama's strict settings.
+func canTakeDescriptors() bool {
+	fd, err := (&request{pid: uint32(os.Getpid())}).descriptor(2)
+	if err != nil {
+		return false
+	}
+	unix.Close(fd)
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	return !bytes.ContainsAny(scope, "23")
+}
+
+func serve(listener int, plan *plan) {
+	writable := plan.View.Write
+	if plan.uses(layerNamespaces) {
+		writable = slices.Concat(writable, privateFolders)
+	}
 	for {
 		var r request
 		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&r)))
@@ -60,19 +88,25 @@ func serve(listener int, writable []string) {
 			unix.Close(listener) // the calls fail from now on
 			return
 		case r.call == unix.SYS_CONNECT: // it may have to wait
-			go func() { r.answer(listener, r.connect(writable)) }()
+			go func() { r.answer(listener, outcome(r.connect(writable))) }()
+		case r.call == unix.SYS_OPENAT:
+			r.answer(listener, r.open(listener))
 		default:
-			r.answer(listener, r.change(writable))
+			r.answer(listener, outcome(r.change(writable)))
 		}
 	}
 }
 
-func (r *request) answer(listener int, err error) {
-	answer := reply{id: r.id}
-	if err != nil {
-		errno, _ := errors.AsType[unix.Errno](err)
-		answer.errno = -int32(cmp.Or(errno, unix.EPERM))
+func outcome(err error) reply {
+	if err == nil {
+		return reply{}
 	}
+	errno, _ := errors.AsType[unix.Errno](err)
+	return reply{errno: -int32(cmp.Or(errno, unix.EPERM))}
+}
+
+func (r *request) answer(listener int, answer reply) {
+	answer.id = r.id
 	_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
 }
 
@@ -90,20 +124,34 @@ func ifOwn(writable []string, path string, flags int, f func(opened string) erro
 	return f(opened)
 }
 
-// connect connects the caller's socket to a Unix socket that has a path.
+// connect connects the caller's socket to a Unix socket that has a path, or to an
+// Internet address, if the filter let it make a socket for that.
 func (r *request) connect(writable []string) error {
 	const pathStart = 2 // after the address family
 	address := r.read(r.args[1], make([]byte, min(r.args[2], unix.SizeofSockaddrUnix)))
-	name, _, _ := bytes.Cut(address[min(pathStart, len(address)):], []byte{0})
+	if len(address) <= pathStart {
+		return unix.EINVAL
+	}
+	socket, err := r.descriptor(int32(r.args[0]))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	switch binary.NativeEndian.Uint16(address) {
+	case unix.AF_UNIX:
+	case unix.AF_INET, unix.AF_INET6, unix.AF_UNSPEC:
+		if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address))); errno != 0 {
+			return errno
+		}
+		return nil
+	default: // netlink would take the supervisor's privileges for the caller's
+		return unix.EPERM
+	}
+	name, _, _ := bytes.Cut(address[pathStart:], []byte{0})
 	if len(name) == 0 {
 		return unix.EPERM
 	}
 	return ifOwn(writable, r.path(unix.AT_FDCWD, string(name)), 0, func(opened string) error {
-		socket, err := r.descriptor(int32(r.args[0]))
-		if err != nil {
-			return err
-		}
-		defer unix.Close(socket)
 		return unix.Connect(socket, &unix.SockaddrUnix{Name: opened})
 	})
 }
@@ -121,14 +169,13 @@ func (r *request) change(writable []string) error {
 			flags = unix.O_NOFOLLOW
 		}
 	}
-	var name []byte
+	var name string
 	if address != 0 {
-		var whole bool
-		if name, _, whole = bytes.Cut(r.read(address, make([]byte, unix.PathMax)), []byte{0}); !whole || len(name) == 0 {
+		if name = r.name(address); name == "" {
 			return unix.ENOENT
 		}
 	}
-	return ifOwn(writable, r.path(dir, string(name)), flags, func(opened string) error {
+	return ifOwn(writable, r.path(dir, name), flags, func(opened string) error {
 		if r.call == unix.SYS_UTIMENSAT {
 			return r.setTimes(opened, value)
 		}
@@ -178,6 +225,14 @@ func (r *request) descriptor(fd int32) (int, error) {
 	}
 	defer unix.Close(process)
 	return unix.PidfdGetfd(process, int(fd), 0)
+}
+
+// name returns the caller's path at an address, or "" if there is none.
+func (r *request) name(address uint64) string {
+	if name, _, whole := bytes.Cut(r.read(address, make([]byte, unix.PathMax)), []byte{0}); whole {
+		return string(name)
+	}
+	return ""
 }
 
 // read returns as much of the caller's memory at an address as is there and fits.

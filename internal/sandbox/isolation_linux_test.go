@@ -61,7 +61,11 @@ func TestSockets(t *testing.T) {
 	expect(t, sh(t, Policy{Off: true}, script), "tcp path datagram abstract own linked pair ")
 	eachSetup(t, func(t *testing.T) {
 		expect(t, sh(t, Policy{}, script), "pair ")
-		expect(t, sh(t, Policy{}, attempts("pool: s = socket(AF_UNIX); s.bind('s'); s.listen(); socket(AF_UNIX).connect('s'); s.accept()")), "pool ")
+		pool := attempts("pool: s = socket(AF_UNIX); s.bind('s'); s.listen(); socket(AF_UNIX).connect('s'); s.accept()")
+		expect(t, sh(t, Policy{}, pool), "pool ")
+		if canTakeDescriptors() {
+			expect(t, sh(t, Policy{Network: true}, pool), "pool ")
+		}
 		if Probe().has(layerNamespaces) {
 			expect(t, sh(t, Policy{Loopback: true}, script), "own pair ")
 		}
@@ -105,6 +109,21 @@ func TestOtherProcessesTerminalsAndDescriptors(t *testing.T) {
 	}
 	expect(t, run(t, Policy{Off: true}), "cmdline terminal truncate cpus ")
 	eachSetup(t, func(t *testing.T) { expect(t, run(t, Policy{Read: []string{data}}), "cpus ") })
+}
+
+func TestCUDACanNameItsThreadsAndGainsNothingElse(t *testing.T) {
+	data := labelled(t, "file")
+	script := attempts(
+		"name: open(f'/proc/self/task/{os.getpid()}/comm', 'w').write('cuda')",
+		"own: open('f', 'w').write('x'); assert open('f').read() == 'x'",
+		fmt.Sprintf("data: open(%q, 'w')", data+"/file"),
+		fmt.Sprintf("environ: open('/proc/%d/environ').read()", os.Getpid()),
+		"kernel: open('/proc/sys/kernel/hostname', 'w')")
+	eachSetup(t, func(t *testing.T) {
+		if Probe().has(layerSeccomp) {
+			expect(t, sh(t, Policy{GPU: true, Read: []string{data}}, script), "name own ")
+		}
+	})
 }
 
 func TestNoCapabilities(t *testing.T) {

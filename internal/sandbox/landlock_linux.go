@@ -79,7 +79,10 @@ func fileRules(plan *plan) []fileRule {
 	}
 	// This /proc shows everyone's processes, so only its machine-wide files are granted.
 	facts := matching("/proc", "cpuinfo meminfo stat loadavg uptime version filesystems devices modules sys/vm "+
-		"sys/kernel/osrelease sys/kernel/pid_max sys/crypto driver/nvidia")
+		"sys/kernel/osrelease sys/kernel/pid_max sys/crypto")
+	if plan.GPU { // CUDA reads /proc/self, which is another folder for each process
+		facts = []string{"/proc"}
+	}
 	return append(rules, fileRule{accessRead, facts}, fileRule{accessShared, []string{"/dev/shm"}})
 }
 

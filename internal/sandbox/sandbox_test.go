@@ -42,6 +42,7 @@ func eachSetup(t *testing.T, test func(*testing.T)) {
 			setups["no "+without] = setup{without: without}
 		}
 		setups["no namespaces and Landlock 2"] = setup{"namespaces", 2}
+		setups["Landlock 2"] = setup{abi: 2}
 	}
 	for name, s := range setups {
 		t.Run(name, func(t *testing.T) {

@@ -19,18 +19,17 @@ const (
 type filter []unix.SockFilter
 
 // restrictCalls closes, for this thread, what the other layers leave open.
-func restrictCalls(plan *plan, abi int) error {
+func restrictCalls(plan *plan, abi int, canConnect bool) error {
 	hidden := hostSocketsHidden(plan, abi)
-	brokered := !hidden && !plan.Network // and so without namespaces
+	brokered := !hidden && (!plan.Network || canConnect)
 	f := slices.Concat(alwaysClosed(), sockets(plan, hidden, brokered))
 	if !plan.uses(layerNamespaces) {
 		f = append(f, sharedHost(abi)...)
 	}
-	_, err := install(f, 0)
-	if err == nil && !plan.uses(layerNamespaces) {
-		return broker(plan.View.Write, brokered)
+	if _, err := install(f, 0); err != nil {
+		return err
 	}
-	return err
+	return broker(plan, brokered)
 }
 
 // install adds a filter to this thread. What it does not answer is permitted.
@@ -71,8 +70,8 @@ func hostSocketsHidden(plan *plan, abi int) bool {
 	return (ns || abi >= abiUnixSocket) && (ns && !plan.Network || abi >= abiScopes)
 }
 
-// sockets decides which kinds the command may make. Process pools need Unix ones,
-// which it gets if the host's are hidden, or the supervisor makes its connections.
+// sockets decides which kinds the command may make. Process pools and CUDA need Unix
+// ones, which it gets if the host's are hidden, or the supervisor makes its connections.
 func sockets(plan *plan, hidden, brokered bool) filter {
 	var families []uint32
 	if plan.Network || plan.Loopback {
@@ -86,7 +85,7 @@ func sockets(plan *plan, hidden, brokered bool) filter {
 	connected := among(permit, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
 	cases := among(permit, families...)
 	if brokered {
-		cases = slices.Concat(filter{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.AF_UNIX, Jt: 1}, answer(refuse)}, argument(1, typeMask), connected)
+		cases = slices.Concat(cases, filter{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.AF_UNIX, Jt: 1}, answer(refuse)}, argument(1, typeMask), connected)
 	}
 	return append(byArgument(unix.SYS_SOCKETPAIR, 1, typeMask, connected, refuse), byArgument(unix.SYS_SOCKET, 0, ^uint32(0), cases, refuse)...)
 }

@@ -78,14 +78,14 @@ func confineThread(plan *plan) error {
 	if err != nil {
 		return fmt.Errorf("dropping privileges: %w", err)
 	}
-	abi := 0
+	abi, canConnect := 0, canTakeDescriptors()
 	if plan.uses(layerLandlock) {
 		if abi, err = restrictFiles(plan); err != nil {
 			return err
 		}
 	}
 	if plan.uses(layerSeccomp) {
-		return restrictCalls(plan, abi)
+		return restrictCalls(plan, abi, canConnect)
 	}
 	return nil
 }
