@@ -120,11 +120,7 @@ func folderMembers(dir string) ([]member, error) {
 	}
 	members := make([]member, len(found.Files))
 	for i := range found.Files {
-		f := &found.Files[i]
-		if err := tree.CheckName(f.Path); err != nil {
-			return nil, unsafeArchive("%v", err)
-		}
-		members[i] = member{name: f.Path}
+		members[i].name = found.Files[i].Path
 	}
 	return members, nil
 }

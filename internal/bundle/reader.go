@@ -71,12 +71,11 @@ func Open(path string) (*Reader, error) {
 	var members []member
 	switch {
 	case info.IsDir():
-		if r.root, err = folderRoot(path); err == nil {
-			r.folder.Root = r.root
-			members, err = folderMembers(r.root)
-		}
+		members, err = r.openFolder(path)
 	case info.Mode().IsRegular():
-		members, err = r.openZip(path, info.Size())
+		if members, err = r.openZip(path, info.Size()); err == nil {
+			err = r.readSums(findSums(members), func() []member { return members })
+		}
 	default:
 		err = &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file or a folder; save it to a file first")}
 	}
@@ -88,6 +87,23 @@ func Open(path string) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// openFolder returns the folder's files, sorted, and meanwhile reads the listing.
+func (r *Reader) openFolder(path string) (members []member, err error) {
+	if r.root, err = folderRoot(path); err != nil {
+		return nil, err
+	}
+	r.folder.Root = r.root
+	walk := sync.OnceValues(func() ([]member, error) { return folderMembers(r.root) })
+	found := func() []member { all, _ := walk(); return all }
+	go found()
+	unread := r.readSums(&member{name: sumsName}, found)
+	members, err = walk()
+	if err == nil && findSums(members) == nil {
+		err = noSums(nil)
+	}
+	return members, cmp.Or(err, unread)
 }
 
 // openZip returns the ZIP's files, sorted. Those outside the root start with ../.
@@ -144,9 +160,6 @@ func zipRoot(members []member) (string, error) {
 
 // index sorts the members into listed files, attestations, clutter and extras.
 func (r *Reader) index(members []member) error {
-	if err := r.readSums(members); err != nil {
-		return err
-	}
 	var names error
 	var wait sync.WaitGroup
 	wait.Go(func() { names = checkListing(r.Listing) })
@@ -160,10 +173,10 @@ func (r *Reader) index(members []member) error {
 		}
 	}
 	for _, m := range unlisted {
-		switch {
-		case m.name == sumsName:
-			r.unsummed[m.name] = m
-		case tolerated(m.name):
+		switch err := tree.CheckName(m.name); {
+		case err != nil && r.zip == nil: // a ZIP's names were checked with its directory
+			return unsafeArchive("%v", err)
+		case m.name == sumsName, tolerated(m.name):
 		case strings.HasPrefix(m.name, attestationsDir):
 			r.unsummed[m.name], r.Attestations = m, append(r.Attestations, m.name)
 			if err := r.size(m); err != nil {
@@ -201,25 +214,30 @@ func checkDistinct(members []member) error {
 	return nil
 }
 
-func (r *Reader) readSums(members []member) error {
+func findSums(members []member) *member {
 	at, ok := slices.BinarySearchFunc(members, sumsName, func(m member, name string) int { return cmp.Compare(m.name, name) })
 	if !ok {
-		return noSums(nil)
+		return nil
 	}
-	if err := r.size(&members[at]); err != nil {
+	return &members[at]
+}
+
+func (r *Reader) readSums(m *member, members func() []member) error {
+	if err := r.size(m); err != nil {
 		return err
+	} else if m.size > maxSums {
+		return sumsTooLarge()
 	}
 	// A small ZIP must not cost the memory of the largest listing.
-	plausible := int64(16 << 20)
-	for i := range members {
-		plausible += 4 * int64(len(members[i].name)+67)
+	if excess := m.size - 16<<20; excess > 0 {
+		for _, other := range members() {
+			excess -= 4 * int64(len(other.name)+67)
+		}
+		if excess > 0 {
+			return overLimit("%s is far larger than a listing of the %d files that are there", sumsName, len(members()))
+		}
 	}
-	if members[at].size > maxSums {
-		return sumsTooLarge()
-	} else if members[at].size > plausible {
-		return overLimit("%s is far larger than a listing of the %d files that are there", sumsName, len(members))
-	}
-	sums, err := r.readAll(&members[at])
+	sums, err := r.readAll(m)
 	if _, ok := errors.AsType[finding.Finding](err); ok && r.zip != nil {
 		return damagedArchive("%v", err)
 	} else if err != nil {
@@ -234,7 +252,7 @@ func (r *Reader) readSums(members []member) error {
 	if r.Listing, err = tree.ParseListing(sums); err != nil || len(sums) == 0 {
 		return badSums(sums, err)
 	}
-	r.unsummed = map[string]*member{}
+	r.unsummed = map[string]*member{sumsName: m}
 	return nil
 }
 
