@@ -104,8 +104,8 @@ def measure(name: str, work: Path, only: str, rounds: int) -> None:
         for job, commands in jobs(name, work / name, Path(fast), Path(disk)).items():
             if only not in job:
                 continue
-            # zip takes most of a minute on the large corpus.
-            ours, peer = race(list(commands), 1 if "and zip" in job else rounds)
+            # zip takes most of a minute on checkpoints.
+            ours, peer = race(list(commands), 1 if "and zip" in job and name != "small" else rounds)
             size = ""
             if "zstd" in job:
                 size = f"{Path(fast, 'a.zip').stat().st_size / Path(fast, 'a.tzst').stat().st_size:.2f}x"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -23,9 +24,16 @@ var version string
 // ballast is never touched, so it takes no memory. It keeps the collector from running all the time on a small heap.
 var ballast []byte //nolint:unused // only its size matters
 
+// delayCollection puts off the first collection, which the ballast would start at once, until the heap has 48 MiB.
+func delayCollection() {
+	usual := debug.SetGCPercent(1200)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	ballast = make([]byte, 12<<20)
+}
+
 func main() {
 	sandbox.Init()
-	ballast = make([]byte, 12<<20)
+	delayCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
 	a := &app{releaseSignals: func() { signal.Reset(os.Interrupt, syscall.SIGTERM) }}
