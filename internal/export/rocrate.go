@@ -1,8 +1,10 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -25,13 +27,18 @@ const crateFolder = "artifact"
 
 type entity map[string]any
 
-func ref(id string) entity { return entity{"@id": id} }
+// A ref points to an entity.
+type ref struct {
+	ID string `json:"@id"`
+}
 
 // A graph is a crate's flat list of entities.
 type graph struct {
 	*Subject
-	entities []entity
-	parts    []entity
+	// entities holds the text of each, which takes far less room than its map.
+	entities [][]byte
+	err      error
+	parts    []ref
 	seen     map[string]bool
 	// packed gives each project file's path in the artifact.
 	packed map[string]string
@@ -49,7 +56,7 @@ func crate(ctx context.Context, s *Subject, dir string) error {
 	}
 	g.file(manifest.ManifestFile)
 	g.file(manifest.LockFile)
-	var actions []entity
+	var actions []ref
 	for _, r := range s.Ledger.Runs {
 		actions = append(actions, g.run(r))
 	}
@@ -69,50 +76,50 @@ func crate(ctx context.Context, s *Subject, dir string) error {
 		"license":     cmp.Or(s.License, "No licence is stated for the whole. See the files in artifact/src, and each data set."),
 		"hasPart":     g.parts, "mentions": actions,
 	}
-	descriptor := entity{"@id": "ro-crate-metadata.json", "@type": "CreativeWork", "about": ref("./"), "conformsTo": ref("https://w3id.org/ro/crate/1.2")}
-	data, err := manifest.Encode(entity{"@context": "https://w3id.org/ro/crate/1.2/context", "@graph": append([]entity{descriptor, trim(root)}, g.entities...)})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "ro-crate-metadata.json"), data, 0o666)
+	descriptor := entity{"@id": "ro-crate-metadata.json", "@type": "CreativeWork", "about": ref{"./"}, "conformsTo": ref{"https://w3id.org/ro/crate/1.2"}}
+	graph := bytes.Join(append([][]byte{g.text(descriptor), g.text(root)}, g.entities...), []byte(",\n"))
+	data := slices.Concat([]byte(`{"@context": "https://w3id.org/ro/crate/1.2/context", "@graph": [`+"\n"), graph, []byte("\n]}\n"))
+	return cmp.Or(g.err, os.WriteFile(filepath.Join(dir, "ro-crate-metadata.json"), data, 0o666))
 }
 
-// trim removes the properties that have no value.
-func trim(e entity) entity {
+// text gives an entity as one line, without the properties that have no value.
+func (g *graph) text(e entity) []byte {
 	maps.DeleteFunc(e, func(_ string, value any) bool {
-		list, isList := value.([]entity)
+		list, isList := value.([]ref)
 		return value == "" || isList && len(list) == 0
 	})
-	return e
+	data, err := json.Marshal(e)
+	g.err = cmp.Or(g.err, err)
+	return data
 }
 
 // add puts an entity in the graph once, and returns a reference to it. A part is a file or folder of the crate.
-func (g *graph) add(id string, part bool, e entity) entity {
+func (g *graph) add(id string, part bool, e entity) ref {
 	if !g.seen[id] {
 		g.seen[id], e["@id"] = true, id
-		g.entities = append(g.entities, trim(e))
+		g.entities = append(g.entities, g.text(e))
 		if part {
-			g.parts = append(g.parts, ref(id))
+			g.parts = append(g.parts, ref{id})
 		}
 	}
-	return ref(id)
+	return ref{id}
 }
 
 func crateID(name string) string { return (&url.URL{Path: crateFolder + "/" + name}).EscapedPath() }
 
-func (g *graph) file(name string) entity {
+func (g *graph) file(name string) ref {
 	e, _ := g.Listing.Find(name)
 	return g.add(crateID(name), true, entity{"@type": "File", "name": name, "contentSize": strconv.FormatInt(e.Size, 10), "sha256": e.Digest.Encoded()})
 }
 
-func (g *graph) files(files tree.Listing) (refs []entity) {
+func (g *graph) files(files tree.Listing) (refs []ref) {
 	for _, e := range files {
 		refs = append(refs, g.file(g.packed[e.Path]))
 	}
 	return refs
 }
 
-func (g *graph) data(d manifest.Data) entity {
+func (g *graph) data(d manifest.Data) ref {
 	e := entity{"@type": "Dataset", "name": d.Name, "identifier": d.Digest.String(), "license": d.License, "url": d.URI, "isBasedOn": d.Source}
 	id := "#data-" + url.PathEscape(d.Name)
 	if d.Packed && !g.seen[id] {
@@ -121,15 +128,15 @@ func (g *graph) data(d manifest.Data) entity {
 	return g.add(id, false, e)
 }
 
-func (g *graph) code(in manifest.Input, commit string) entity {
+func (g *graph) code(in manifest.Input, commit string) ref {
 	if !in.Known() {
 		return g.add("#code-unknown", false, entity{"@type": "SoftwareApplication", "name": "Code of an unknown version"})
 	}
 	return g.add("#code-"+digest.Digest(in.Digest).Encoded(), false, entity{"@type": "SoftwareApplication", "name": g.title() + " code", "version": cmp.Or(commit, in.Digest)})
 }
 
-func (g *graph) run(r *runs.Run) entity {
-	var inputs []entity
+func (g *graph) run(r *runs.Run) ref {
+	var inputs []ref
 	if r.Inputs.Config.Known() {
 		inputs = append(inputs, g.file(manifest.ConfigPath(digest.Digest(r.Inputs.Config.Digest))))
 	}
@@ -151,9 +158,9 @@ func (g *graph) run(r *runs.Run) entity {
 	// Of a run that nothing shows to have finished, no status is given.
 	switch r.Status {
 	case manifest.Finished:
-		e["actionStatus"] = ref("http://schema.org/CompletedActionStatus")
+		e["actionStatus"] = ref{"http://schema.org/CompletedActionStatus"}
 	case manifest.Failed, manifest.Incomplete:
-		e["actionStatus"], e["error"] = ref("http://schema.org/FailedActionStatus"), r.Status
+		e["actionStatus"], e["error"] = ref{"http://schema.org/FailedActionStatus"}, r.Status
 	}
 	if !r.Started.IsZero() {
 		e["startTime"] = r.Started.UTC().Format(time.RFC3339)
@@ -164,7 +171,7 @@ func (g *graph) run(r *runs.Run) entity {
 	return g.add("#run-"+r.Attempt, false, e)
 }
 
-func (g *graph) report(r *survey.Report) entity {
+func (g *graph) report(r *survey.Report) ref {
 	var logs tree.Listing
 	for _, run := range r.Rests {
 		for _, source := range run.Metrics {
