@@ -50,6 +50,8 @@ var layouts = map[string]struct {
 		"runs/2026-01-0<n>_10-00/train.log", "x"), "R1", 4, []string{"glob: runs/*/", "seed: rng_seed", "ignore: [when, where]"}},
 	"a config for several seeds": {sweep(square, "exp/<m>/config.yaml", "lr: <m>\nseed: 9", "exp/<m>/seed<s>/metrics.csv", curve),
 		"R1", 4, []string{`glob: "exp/*/seed{seed}/"`, `config: "../config.yaml"`, "seed: [0, 1]"}},
+	"a match that no glob can keep out": {sweep("a walk,b walk,b run", "exp/<m>/<s>/metrics.csv", curve, "exp/a/run/metrics.csv", "to do"),
+		"R0", 3, []string{"# 3 runs", `"exp/a/run/metrics.csv": "holds no run`, "No finished run for method=a,task=run"}},
 	"a run that died early": {sweep(square, "out/<m>/seed_<s>/config.json", settings, "out/<m>/seed_<s>/metrics.csv", curve, "out/a/seed_2/train.log", "x"),
 		"R1", 4, []string{`# "out/a/seed_2": "did not finish`}},
 	"a gap in the seeds": {sweep("a 0,a 1,a 3,a 4", "out/seed_<s>/config.json", settings, "out/seed_<s>/metrics.csv", curve),

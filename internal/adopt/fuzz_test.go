@@ -7,12 +7,14 @@ import (
 	"testing"
 
 	"github.com/artifact/artifact/internal/pack"
+	"github.com/artifact/artifact/internal/runs"
 	"github.com/artifact/artifact/internal/testenv"
 	"github.com/artifact/artifact/internal/tree"
 )
 
 // FuzzLook takes a known layout, respells a piece of its names and texts, and gives one file another text.
-// Whatever comes of it must be described, by globs that find as many runs as were announced.
+// Whatever comes of it must be described, by globs that find as many runs as were announced,
+// apart from the matches that are said to be no runs.
 func FuzzLook(f *testing.F) {
 	f.Setenv("HOME", f.TempDir())
 	f.Setenv("XDG_CACHE_HOME", f.TempDir())
@@ -50,8 +52,14 @@ func FuzzLook(f *testing.F) {
 		for _, group := range d.Runs {
 			announced += group.Found
 		}
-		if len(s.Ledger.Runs) != announced {
-			t.Errorf("%d runs among %q, of which init announced %d with\n%s", len(s.Ledger.Runs), paths, announced, d.contents["artifact.yaml"])
+		found := s.Ledger.Runs
+		for _, n := range d.Notes {
+			found = slices.DeleteFunc(found, func(r *runs.Run) bool {
+				return n.Code == "run-stray" && !r.Counted && slices.Contains(n.Paths, r.File())
+			})
+		}
+		if len(found) != announced {
+			t.Errorf("%d runs among %q, of which init announced %d with\n%s", len(found), paths, announced, d.contents["artifact.yaml"])
 		}
 	})
 }
