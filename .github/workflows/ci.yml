@@ -11,7 +11,7 @@ jobs:
     timeout-minutes: 45
     # The tests need root, Debian's packages, and namespaces for the sandbox and for Slurm.
     container:
-      image: golang:1.26-bookworm
+      image: golang:1.27-bookworm
       options: --privileged --init
     env:
       GOTOOLCHAIN: auto
