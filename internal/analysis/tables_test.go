@@ -14,8 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	goldhtml "github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/artifact/artifact/internal/compare"
 	"github.com/artifact/artifact/internal/finding"
@@ -164,7 +165,9 @@ func awkwardStudy() study {
 func TestTextStaysText(t *testing.T) {
 	a := awkwardStudy().analyse(t, tableOf("rows: method, metric: score"))
 	var page bytes.Buffer
-	if err := goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(a.Reports["r"].Files["t.md"], &page); err != nil {
+	source := a.Reports["r"].Files["t.md"]
+	doc := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
+	if err := goldhtml.New(goldhtml.WithExtensions(extension.GFMHTMLRenderer)).Render(&page, source, doc); err != nil {
 		t.Fatal(err)
 	}
 	cells := map[string]bool{}

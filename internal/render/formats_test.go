@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	goldhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	goldhtml "github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/internal/result"
@@ -21,8 +21,9 @@ import (
 func TestMarkdownTextStaysText(t *testing.T) {
 	tags := func(name string) (page, tags string) {
 		var b bytes.Buffer
-		gfm := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldhtml.WithUnsafe()))
-		if err := gfm.Convert([]byte(written(t, hostile(t, name), "markdown", Style{})), &b); err != nil {
+		source := []byte(written(t, hostile(t, name), "markdown", Style{}))
+		doc := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
+		if err := goldhtml.New(goldhtml.WithExtensions(extension.GFMHTMLRenderer), goldhtml.WithUnsafe()).Render(&b, source, doc); err != nil {
 			t.Fatal(err)
 		}
 		return b.String(), strings.Join(regexp.MustCompile(`<[a-z]+`).FindAllString(b.String(), -1), "")
