@@ -11,7 +11,7 @@ import (
 
 	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/txtar"
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/artifact/artifact/internal/testenv"
 )

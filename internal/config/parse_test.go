@@ -39,6 +39,7 @@ func TestParse(t *testing.T) {
 		{"a.json", "{\"a\": 1}\n{\"a\": 2}\n", `{"a":1}`},
 		{"a.json", `[0E0, "NaN", 1e999, "\ud800"]`, "[0.0,\"NaN\",Infinity,\"\uFFFD\"]"},
 		{"a.yaml", "---\na: 1\n---\n", `{"a":1}`},
+		{"a.yaml", "a: 'x'# note\nb: [-, +]#note\nc: [a:, b]", `{"a":"x","b":["-","+"],"c":["a:","b"]}`},
 		{"a.yaml", "a: 1 # caf\xe9\n", `{"a":1}`},
 		{"a.yaml", "a: &a {x: 1, y: 1}\nb: &b {x: 2, z: 2}\nc: {y: 0, <<: [*a, *b]}\n'<<': 1", `{"<<":1,"a":{"x":1,"y":1},"b":{"x":2,"z":2},"c":{"x":1,"y":0,"z":2}}`},
 		{"a.yaml", "[!!str 1, !!float 1, !!int '1', !!bool 'Yes', !!null '', !ref 1, !!set {a}, !!seq []]", `["1",1.0,1,true,null,{"!ref":"1"},{"!!set":{"a":null}},[]]`},

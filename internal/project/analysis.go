@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/opencontainers/go-digest"
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/artifact/artifact/internal/config"
 	"github.com/artifact/artifact/internal/text"
