@@ -31,7 +31,7 @@ type group struct {
 
 func (s *study) findRuns() {
 	if written, _ := runs.Folders(s.root); s.files.IsDir(project.RunsDir) {
-		s.recorded, s.taken = &group{layout: recorded, Group: project.Group{Glob: project.RunsDir + "/"}}, setOf(written)
+		s.recorded, s.taken = &group{layout: recorded, Glob: project.RunsDir + "/"}, setOf(written)
 	}
 	s.groups = cluster(s.folderSites())
 	s.take(s.groups)
@@ -89,7 +89,7 @@ func cluster(sites []site) (groups []*group) {
 			g = byPlace[place(at)]
 		}
 		if g == nil {
-			g = &group{layout: at.layout, Group: project.Group{Reading: project.Reading{Config: at.config}}}
+			g = &group{layout: at.layout, Config: at.config}
 			if at.split != nil {
 				g.Split = &project.Split{Columns: at.split}
 			}

@@ -9,7 +9,6 @@ import (
 	"github.com/artifact/artifact/internal/manifest"
 	"github.com/artifact/artifact/internal/project"
 	"github.com/artifact/artifact/internal/runs"
-	"github.com/artifact/artifact/internal/source"
 	"github.com/artifact/artifact/internal/text"
 )
 
@@ -26,7 +25,7 @@ const byInit = " (noted by artifact init)"
 func find(f *project.File, files *project.Files) *runs.Ledger {
 	return runs.Find(&runs.World{
 		Project: f, Files: files, Environments: &runs.Environments{Files: files},
-		Resolve: func(name string) (runs.Code, error) { return runs.Code{State: source.State{Commit: name}}, nil },
+		Resolve: func(name string) (runs.Code, error) { return runs.Code{Commit: name}, nil },
 	})
 }
 

@@ -153,7 +153,7 @@ func median(tasks [][]float64, all stats.Aggregates) stats.Estimate {
 		return all.Median
 	}
 	q := func(share float64) stats.Number { return stats.Number(stats.Quantile(tasks[0], share)) }
-	return stats.Estimate{Value: q(0.5), Interval: stats.Interval{Low: q(0.25), High: q(0.75)}}
+	return stats.Estimate{Value: q(0.5), Low: q(0.25), High: q(0.75)}
 }
 
 // fixed prints a value as a person would round its decimal digits: halves go away from zero.

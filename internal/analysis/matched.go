@@ -123,7 +123,7 @@ func (a *Analysis) weigh(c *claim, b budget) result.Budget {
 	case "tuning":
 		return c.samePilots()
 	}
-	return result.Budget{Contrast: result.Contrast{Key: b.key}, Outcome: result.BudgetUnknown}
+	return result.Budget{Key: b.key, Outcome: result.BudgetUnknown}
 }
 
 func dataOf(r *runs.Run) (any, bool) {
@@ -163,7 +163,7 @@ func (c *claim) sameValues(key string, value func(*runs.Run) (any, bool)) result
 		}
 		shown[i] = text.Some(slices.SortedFunc(maps.Keys(texts), natural), 6)
 	}
-	return result.Budget{Contrast: result.Contrast{Key: key, First: shown[0], Second: shown[1]}, Outcome: outcome(known, maps.Equal(sets[0], sets[1]))}
+	return result.Budget{Key: key, First: shown[0], Second: shown[1], Outcome: outcome(known, maps.Equal(sets[0], sets[1]))}
 }
 
 // sameMeans compares what a run of each arm spent on average, with the same weight for each task.
@@ -186,8 +186,8 @@ func (c *claim) sameMeans(key string, tolerance float64, value func(*runs.Run) (
 	}
 	gap := math.Abs(spent[0] - spent[1])
 	return result.Budget{
-		Contrast: result.Contrast{Key: key, First: stats.Number(spent[0]).String(), Second: stats.Number(spent[1]).String()},
-		Outcome:  outcome(!math.IsNaN(gap), gap <= tolerance*max(math.Abs(spent[0]), math.Abs(spent[1]))),
+		Key: key, First: stats.Number(spent[0]).String(), Second: stats.Number(spent[1]).String(),
+		Outcome: outcome(!math.IsNaN(gap), gap <= tolerance*max(math.Abs(spent[0]), math.Abs(spent[1]))),
 	}
 }
 
@@ -198,8 +198,8 @@ func (c *claim) samePilots() result.Budget {
 		n[i] = len(filter(m.all, func(r *runs.Run) bool { return r.Kind == manifest.Pilot }))
 	}
 	return result.Budget{
-		Contrast: result.Contrast{Key: "pilot runs", First: fmt.Sprint(n[0]), Second: fmt.Sprint(n[1])},
-		Outcome:  outcome(n[0]+n[1] > 0, n[0] == n[1]),
+		Key: "pilot runs", First: fmt.Sprint(n[0]), Second: fmt.Sprint(n[1]),
+		Outcome: outcome(n[0]+n[1] > 0, n[0] == n[1]),
 	}
 }
 

@@ -104,7 +104,7 @@ func textWidth(s string, size float64) (width float64) {
 }
 
 func wrap(s string, width float64) (lines []string) {
-	for _, word := range strings.Fields(s) {
+	for word := range strings.FieldsSeq(s) {
 		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word, noteSize) <= width {
 			lines[last] += " " + word
 		} else {

@@ -312,7 +312,7 @@ func TestZipsWithoutZip64(t *testing.T) {
 func TestLostHiddenFilesAreNamed(t *testing.T) {
 	for gone, want := range map[string]bool{".a b/.c/d": true, ".a": false, ".a b/.c/d e": false} {
 		files := withSums("", map[string]string{".a": "1", "b/.c/d": "2", "e": "3"})
-		for _, name := range strings.Fields(gone) {
+		for name := range strings.FieldsSeq(gone) {
 			delete(files, name)
 		}
 		if _, found := verify(t, save(t, foreignZip(files))); len(found) == 0 || (found[0].Remedy == keepHidden) != want {
@@ -354,7 +354,7 @@ func TestEveryFlipAndCut(t *testing.T) {
 			}
 			testenv.Must(f.WriteAt([]byte{c}, int64(i)))
 		}
-		for n := len(good) - 1; n >= 0; n-- {
+		for n := range slices.Backward(good) {
 			testenv.OK(f.Truncate(int64(n)))
 			wantFinding(t, path, "archive-damaged", "cut short")
 		}

@@ -210,7 +210,7 @@ func bareSVG(data []byte) []byte {
 		case xml.EndElement:
 			bare.WriteByte('>')
 		case xml.CharData:
-			for _, word := range bytes.Fields(t) {
+			for word := range bytes.FieldsSeq(t) {
 				fmt.Fprintf(&bare, "%q", word)
 			}
 		}

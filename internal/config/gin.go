@@ -6,7 +6,7 @@ var ginName = pattern(`^[A-Za-z_][\w./]*$`)
 
 // parseGin returns a flat mapping of bindings and macros. It follows no include.
 func parseGin(data []byte) (any, error) {
-	g := ginReader{pythonReader: pythonReader{text: string(data)}, bindings: map[string]any{}}
+	g := ginReader{text: string(data), bindings: map[string]any{}}
 	for g.skip(true); g.at < len(g.text); g.skip(true) {
 		if err := g.statement(); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ func TestSignificanceNeedsAnIntervalForEachClaim(t *testing.T) {
 }
 
 func TestComputeNeedsTheHardwareOfEachRun(t *testing.T) {
-	known, unknown := &runs.Run{Environment: &runs.Environment{Environment: manifest.Environment{Accelerators: map[string]int{"G": 1}}}}, new(runs.Run)
+	known, unknown := &runs.Run{Environment: &runs.Environment{Accelerators: map[string]int{"G": 1}}}, new(runs.Run)
 	for _, r := range []*runs.Run{known, unknown} {
 		r.Counted, r.Seconds = true, 1
 	}

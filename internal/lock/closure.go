@@ -80,7 +80,7 @@ type rule struct {
 
 var rules = sync.OnceValue(func() map[string][]rule {
 	all := map[string][]rule{}
-	for _, name := range strings.Fields(standalone) {
+	for name := range strings.FieldsSeq(standalone) {
 		all[name] = []rule{{releases: anyVersion}}
 	}
 	for line := range strings.Lines(strings.TrimSpace(wellKnown)) {

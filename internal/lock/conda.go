@@ -203,7 +203,7 @@ func (l *Lock) condaSpecs(specs []Hold) error {
 // every environment and that nobody asks for by name.
 func exported(entries []entry) bool {
 	listed, found := packages(entries), 0
-	for _, name := range strings.Fields("ca-certificates openssl libffi tk xz sqlite libsqlite readline ncurses libzlib bzip2 openmp-mutex vc") {
+	for name := range strings.FieldsSeq("ca-certificates openssl libffi tk xz sqlite libsqlite readline ncurses libzlib bzip2 openmp-mutex vc") {
 		if listed[condaName(name)] != "" {
 			found++
 		}

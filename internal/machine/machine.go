@@ -94,7 +94,7 @@ func (c *command) host() manifest.Host {
 	} else if c.get("SGE_ROOT") != "" {
 		h.Job = cmp.Or(h.Job, c.get("JOB_ID"))
 	}
-	for _, name := range strings.Fields(allowed) {
+	for name := range strings.FieldsSeq(allowed) {
 		if value, ok := c.lookup(name); ok {
 			if h.Variables == nil {
 				h.Variables = map[string]string{}

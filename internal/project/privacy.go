@@ -23,9 +23,9 @@ type Waivers map[string]string
 // Place splits a key of [Waivers]. The line is 0 where the key gives none.
 func (Waivers) Place(key string) (path string, line int) {
 	path = strings.TrimPrefix(strings.ReplaceAll(strings.TrimSpace(key), `\`, "/"), "./")
-	if i := strings.LastIndexByte(path, ':'); i >= 0 {
-		if n, err := strconv.Atoi(strings.TrimSpace(path[i+1:])); err == nil && n > 0 {
-			return strings.TrimSpace(path[:i]), n
+	if file, line, ok := strings.CutLast(path, ":"); ok {
+		if n, err := strconv.Atoi(strings.TrimSpace(line)); err == nil && n > 0 {
+			return strings.TrimSpace(file), n
 		}
 	}
 	return path, 0

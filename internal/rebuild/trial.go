@@ -215,7 +215,7 @@ func configFiles(run *runs.Run) (names []string) {
 
 func (t *trial) job(w *workspace) job {
 	run := t.original
-	j := job{Step: project.Step{Run: run.Command, Timeout: t.Survey.Project.Rerun.Timeout}, locked: t.lockedFor(run.Environment, nil), untimed: true}
+	j := job{Run: run.Command, Timeout: t.Survey.Project.Rerun.Timeout, locked: t.lockedFor(run.Environment, nil), untimed: true}
 	for _, name := range slices.Sorted(maps.Keys(run.Data)) {
 		// With no path, a data set is one that the command gets by itself.
 		if d := t.Survey.Project.Data[name]; d != nil && d.Path != "" {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestPortable(t *testing.T) {
-	l := &launch{root: "/lab/study", Options: Options{Dir: "/lab/study/src"}}
+	l := &launch{root: "/lab/study", Dir: "/lab/study/src"}
 	for given, want := range map[string]string{
 		"/lab/study/src/train.sh|/lab/study/data|--out=/lab/study/src/a": "./train.sh|../data|--out=a",
 		"python|/lab/study2/x|/home/ada/data":                            "python|/lab/study2/x|~/data",

@@ -56,12 +56,12 @@ var errNoLeader = errors.New("rank 0 did not appear")
 // launcher returns this process's place among those started with it, and a text that only they share.
 func launcher() (rank, size int, key string) {
 	number := func(name string) int { n, _ := strconv.Atoi(os.Getenv(name)); return n }
-	for _, name := range strings.Fields("SLURM_CLUSTER_NAME SLURM_JOB_ID SLURM_STEP_ID " + restartVariable) {
+	for name := range strings.FieldsSeq("SLURM_CLUSTER_NAME SLURM_JOB_ID SLURM_STEP_ID " + restartVariable) {
 		key += os.Getenv(name) + "\n"
 	}
 	switch {
 	case number("WORLD_SIZE") > 1 && os.Getenv("RANK") != "":
-		for _, name := range strings.Fields("TORCHELASTIC_RUN_ID TORCHELASTIC_RESTART_COUNT MASTER_ADDR MASTER_PORT") {
+		for name := range strings.FieldsSeq("TORCHELASTIC_RUN_ID TORCHELASTIC_RESTART_COUNT MASTER_ADDR MASTER_PORT") {
 			key += os.Getenv(name) + "\n"
 		}
 		// On one machine, torchrun's log folder tells apart launches that use the same port.

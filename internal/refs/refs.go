@@ -39,12 +39,12 @@ func Of(s *survey.Survey) ([]Ref, error) {
 	var all []Ref
 	for _, d := range s.Manifest.Data {
 		if !d.Packed && d.Digest != "" {
-			all = append(all, Ref{Reference: manifest.Reference{Kind: manifest.DataReference, Name: d.Name, Content: d.Content}, URI: d.URI, Path: d.Path})
+			all = append(all, Ref{Kind: manifest.DataReference, Name: d.Name, Content: d.Content, URI: d.URI, Path: d.Path})
 		}
 	}
 	for _, c := range s.Index.Checkpoints {
 		if c.State == manifest.Referenced {
-			all = append(all, Ref{Reference: manifest.Reference{Kind: manifest.CheckpointReference, Name: c.Name, Content: c.Content}, URI: c.URI, Path: c.Name})
+			all = append(all, Ref{Kind: manifest.CheckpointReference, Name: c.Name, Content: c.Content, URI: c.URI, Path: c.Name})
 		}
 	}
 	for i := range all {

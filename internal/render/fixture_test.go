@@ -50,8 +50,8 @@ func study(seeds int) *result.Result {
 		ID: digest.FromString("study").String(), Name: "study", OK: true, Level: levels, Claims: []*result.Claim{claim},
 		Files: result.Files{Count: 40, Bytes: 4096, Intact: true}, Runs: result.Ledger{Expected: 2 * seeds, Counted: 2 * seeds},
 		Inputs: map[string]map[manifest.Basis]int{}, Findings: []finding.Finding{next}, Obstacles: []finding.Finding{next},
-		Execution: result.Execution{Sandbox: []string{"landlock"}, Smoke: []result.Smoke{{Name: "train", Outcome: result.Passed}}},
-		Detail:    &result.Detail{Manifest: m, Grids: []result.Grid{grid}, Values: func() map[string]map[string]string { return values }},
+		Sandbox: []string{"landlock"}, Smoke: []result.Smoke{{Name: "train", Outcome: result.Passed}},
+		Detail: &result.Detail{Manifest: m, Grids: []result.Grid{grid}, Values: func() map[string]map[string]string { return values }},
 		Reports: []*result.Report{{
 			Name: "main", Rebuild: result.Identical, Level: levels, Runs: 2 * seeds, Command: "python3 aggregate.py", Attempts: attempts,
 			Outputs: []*result.Output{{Path: "tables/main.csv", Rebuild: result.Identical, Packed: []byte(studyTable)}},

@@ -26,7 +26,7 @@ func (c Code) Text() []byte {
 
 // RecordedCode returns the state that a start record gives.
 func RecordedCode(s *manifest.RecordedSource) Code {
-	return Code{State: source.State{Commit: s.Commit, Dirty: s.Dirty, Changes: s.Files.Listing(), Links: s.Links, Executables: s.Executables}}
+	return Code{Commit: s.Commit, Dirty: s.Dirty, Changes: s.Files.Listing(), Links: s.Links, Executables: s.Executables}
 }
 
 func (r *Run) readCode(w *World) {

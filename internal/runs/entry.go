@@ -94,10 +94,11 @@ func (e Entry) run(f *project.File) *Run {
 			values[key] = value
 		}
 	}
-	r := &Run{Dir: e.Path, Config: values, SeedKeys: []string{"seed"}, patch: e.Patch, Run: manifest.Run{
+	r := &Run{
+		Dir: e.Path, Config: values, SeedKeys: []string{"seed"}, patch: e.Patch,
 		ID: e.ID, Attempt: e.Attempt, Path: e.Path, Kind: e.Kind, Status: e.Status, Counted: e.Uncounted == "", Uncounted: e.Uncounted,
 		Reason: e.Reason, Of: e.Of, Recorded: e.Recorded, Seeds: e.Seeds, Labels: e.Labels, Seconds: e.Seconds, GPUHours: e.GPUHours,
-	}}
+	}
 	if e.Group > 0 && e.Group <= len(f.Runs) {
 		r.Group = f.Runs[e.Group-1]
 	}

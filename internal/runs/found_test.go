@@ -32,7 +32,7 @@ func ledgerOf(t *testing.T, yaml string, contents held) (*Ledger, int32) {
 	files.Listing.Sort()
 	return Find(&World{Project: f, Files: files, Environments: &Environments{Files: files},
 		Resolve: func(name string) (Code, error) {
-			return Code{State: source.State{Commit: name, Dirty: source.DirtyUnknown}}, nil
+			return Code{Commit: name, Dirty: source.DirtyUnknown}, nil
 		},
 	}), opened.Load()
 }

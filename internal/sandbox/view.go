@@ -27,7 +27,7 @@ type viewer struct {
 }
 
 func newViewer(hide []string) *viewer {
-	v := &viewer{view: view{Links: map[string]string{}}, seen: map[string]bool{}, plain: map[string]bool{}}
+	v := &viewer{Links: map[string]string{}, seen: map[string]bool{}, plain: map[string]bool{}}
 	v.hidden = resolved(hide...)
 	v.private = slices.Concat(v.hidden, resolved(userHome(), inHome(".local"), inHome(".config"), os.TempDir()))
 	return v

@@ -106,7 +106,7 @@ func TestPowerFromAPilot(t *testing.T) {
 		in, _ := input(pilot)
 		near(t, "SD", stats.Number(testenv.Must(in.pilotSD(baseline))), want, 1e-12)
 	}
-	o := PowerOptions{Design: stats.Design{Alpha: 0.05}, Delta: 1, SD: 2, Power: 0.8, Seeds: 64}
+	o := PowerOptions{Alpha: 0.05, Delta: 1, SD: 2, Power: 0.8, Seeds: 64}
 	if p := testenv.Must(Input{}.Power(o)); p.Seeds != 64 || p.Budget.Power.String() != "0.8015" {
 		t.Errorf("got %+v", p)
 	}

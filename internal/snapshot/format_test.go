@@ -18,10 +18,9 @@ func sample(t testing.TB) []byte {
 	sum := sumOf(nil)
 	f := &File{
 		Format: manifest.Format, Project: map[string]Sum{"expect": sum}, Source: sum, Exact: map[string]Sum{}, Reports: []Report{},
-		Runs: []Run{{Entry: runs.Entry{
+		Runs: []Run{{
 			Path: "runs/a", Attempt: "1", ID: tree.Sum(nil), Kind: manifest.Research, Status: manifest.Finished, Values: map[string]string{"layers": "[64, 64]"},
-			Bases: []manifest.Basis{"captured", "captured", "captured", "captured", "captured", "unknown"},
-		}}},
+			Bases: []manifest.Basis{"captured", "captured", "captured", "captured", "captured", "unknown"}}},
 		Files:  []*Place{{Path: "t.csv", Kind: kindOutput, Text: "a, <b>\n  }\n", Required: map[string]Sum{".": sum}}},
 		Claims: []*result.Claim{}, Findings: []finding.Finding{},
 	}

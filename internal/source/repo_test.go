@@ -238,7 +238,7 @@ func TestKeep(t *testing.T) {
 
 func TestFileTypes(t *testing.T) {
 	check := func(what string, is func(string) bool, yes, no string) {
-		for _, name := range strings.Fields(yes + " " + no) {
+		for name := range strings.FieldsSeq(yes + " " + no) {
 			if want := slices.Contains(strings.Fields(yes), name); is(name) != want {
 				t.Errorf("%s(%q) is not %v", what, name, want)
 			}

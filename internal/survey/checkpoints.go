@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -52,9 +53,7 @@ func (s *Survey) matchCheckpoints(spec *project.Checkpoints) (found []*manifest.
 			continue
 		}
 		words := map[string]string{"path": ref.Name, "name": path.Base(ref.Name), "sha256": ref.Digest.Encoded()}
-		for key, value := range pattern.Captures(ref.Name) {
-			words[key] = value
-		}
+		maps.Copy(words, pattern.Captures(ref.Name))
 		uri := glob.Fill(spec.URI, func(key string) (string, bool) { word, ok := words[key]; return word, ok })
 		found = append(found, &manifest.Checkpoint{Name: ref.Name, Content: ref.Content, State: manifest.Referenced, URI: uri})
 	}

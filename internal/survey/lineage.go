@@ -76,7 +76,7 @@ func (s *Survey) addAncestors() {
 }
 
 func (s *Survey) ancestor(p manifest.Parent) *manifest.Checkpoint {
-	c := &manifest.Checkpoint{Name: p.Name, Content: manifest.Content{Digest: p.Digest}, State: manifest.Absent}
+	c := &manifest.Checkpoint{Name: p.Name, Digest: p.Digest, State: manifest.Absent}
 	if IsHub(p.Name) {
 		c.State, c.URI = manifest.Hub, p.Name
 	} else if held, _ := Content(s.Files.Listing, p.Name); held.Digest == p.Digest {

@@ -80,7 +80,7 @@ func (s *Store) Resolve(name string) (runs.Code, error) {
 		case !slices.Contains(src.Names, name):
 		case src.Commit == "" && s.Facts.Redacted:
 			files, err := s.Listing(src.Files)
-			return runs.Code{State: source.State{Changes: files}}, err
+			return runs.Code{Changes: files}, err
 		case src.Commit != "" && (strings.HasPrefix(src.Commit, id) || !isHex || len(id) < 7):
 			return DirtyUnknown(src.Commit), nil
 		}
@@ -93,7 +93,7 @@ func (s *Store) Resolve(name string) (runs.Code, error) {
 
 // DirtyUnknown is a commit of which nobody saw the working tree.
 func DirtyUnknown(commit string) runs.Code {
-	return runs.Code{State: source.State{Commit: commit, Dirty: source.DirtyUnknown}}
+	return runs.Code{Commit: commit, Dirty: source.DirtyUnknown}
 }
 
 // Objects finds source files by digest, among the author's files and under provenance/.

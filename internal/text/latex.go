@@ -20,7 +20,7 @@ var latexSymbols = sync.OnceValue(func() map[rune]string {
 	math := "×times ·cdot ≤leq ≥geq ≈approx ≠neq ∞infty ↑uparrow ↓downarrow →rightarrow ←leftarrow ℓell µmu αalpha βbeta γgamma δdelta εvarepsilon " +
 		"ϵepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega " +
 		"ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"
-	for _, word := range strings.Fields(math) {
+	for word := range strings.FieldsSeq(math) {
 		runes := []rune(word)
 		symbols[runes[0]] = `\ensuremath{\` + string(runes[1:]) + `}`
 	}

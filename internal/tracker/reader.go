@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -162,8 +163,8 @@ func (r *reader) environment(env manifest.Environment, file string) {
 
 // arguments offers any seed on a program's command line.
 func (r *reader) arguments(args []string, file string) {
-	for i := len(args) - 1; i >= 0; i-- {
-		name, value, joined := strings.Cut(args[i], "=")
+	for i, arg := range slices.Backward(args) {
+		name, value, joined := strings.Cut(arg, "=")
 		if !joined && i+1 < len(args) {
 			value = args[i+1]
 		}

@@ -156,7 +156,7 @@ func (e *Evidence) runSmoke(ctx context.Context, runner *rebuild.Runner) error {
 		}
 	}
 	if test := e.Project.Eval.Test; test != "" {
-		return e.runQuick(ctx, runner, "evaluator", &project.Smoke{Step: project.Step{Run: test}}, "eval", "test")
+		return e.runQuick(ctx, runner, "evaluator", &project.Smoke{Run: test}, "eval", "test")
 	}
 	return nil
 }

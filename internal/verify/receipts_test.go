@@ -60,11 +60,11 @@ func TestAbroad(t *testing.T) {
 
 func TestOneContradictionOutweighsAgreement(t *testing.T) {
 	e := &Evidence{}
-	e.trust.replicated = map[string][]replica{"gain": {{Claim: attest.Claim{Direction: attest.Same}, abroad: true}}}
+	e.trust.replicated = map[string][]replica{"gain": {{Direction: attest.Same, abroad: true}}}
 	if !e.holdsElsewhere("gain") || e.holdsElsewhere("other") {
 		t.Error("a receipt must count for its own claim alone")
 	}
-	e.trust.replicated["gain"] = append(e.trust.replicated["gain"], replica{Claim: attest.Claim{Direction: attest.Opposite}})
+	e.trust.replicated["gain"] = append(e.trust.replicated["gain"], replica{Direction: attest.Opposite})
 	if e.holdsElsewhere("gain") {
 		t.Error("a contradicted claim holds")
 	}
