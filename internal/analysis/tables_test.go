@@ -166,8 +166,8 @@ func TestTextStaysText(t *testing.T) {
 	a := awkwardStudy().analyse(t, tableOf("rows: method, metric: score"))
 	var page bytes.Buffer
 	source := a.Reports["r"].Files["t.md"]
-	doc := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
-	if err := goldhtml.New(goldhtml.WithExtensions(extension.GFMHTMLRenderer)).Render(&page, source, doc); err != nil {
+	doc := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(source)
+	if err := goldhtml.New(goldhtml.WithExtensions(extension.NewGFMHTMLRenderer())).Render(&page, source, doc); err != nil {
 		t.Fatal(err)
 	}
 	cells := map[string]bool{}

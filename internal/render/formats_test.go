@@ -22,8 +22,8 @@ func TestMarkdownTextStaysText(t *testing.T) {
 	tags := func(name string) (page, tags string) {
 		var b bytes.Buffer
 		source := []byte(written(t, hostile(t, name), "markdown", Style{}))
-		doc := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
-		if err := goldhtml.New(goldhtml.WithExtensions(extension.GFMHTMLRenderer), goldhtml.WithUnsafe()).Render(&b, source, doc); err != nil {
+		doc := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(source)
+		if err := goldhtml.New(goldhtml.WithExtensions(extension.NewGFMHTMLRenderer()), goldhtml.WithUnsafe()).Render(&b, source, doc); err != nil {
 			t.Fatal(err)
 		}
 		return b.String(), strings.Join(regexp.MustCompile(`<[a-z]+`).FindAllString(b.String(), -1), "")
