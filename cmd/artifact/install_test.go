@@ -77,7 +77,8 @@ func TestInstallFromGitURL(t *testing.T) {
 	url, bin, cache := committedTree(t), t.TempDir(), strings.TrimSpace(installStep(t, ".", "go env GOMODCACHE"))
 	installStep(t, strings.TrimPrefix(url, "file://"), "git tag v0.9.0")
 	installStep(t, t.TempDir(), borrowModules+strings.NewReplacer("file:///srv/git/artifact", url, "@REF", "@v0.9.0").Replace(recipe),
-		"GOBIN="+bin, "REAL="+cache, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw", "GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file")
+		"GOBIN="+bin, "REAL="+cache, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw "+os.Getenv("GOFLAGS"),
+		"GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file")
 	if version := installStep(t, bin, "./artifact --version"); !strings.Contains(version, "v0.9.0") {
 		t.Errorf("the program calls itself %q", version)
 	}
