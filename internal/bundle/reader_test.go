@@ -12,7 +12,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -272,11 +271,8 @@ func TestUntrustedArchivesAreRefused(t *testing.T) {
 		{[]byte("%PDF-1.7"), "archive-damaged", "not a ZIP"},
 	} {
 		path := save(t, c.data)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		wantFinding(t, path, c.code, c.words)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 8<<20 {
-			t.Errorf("%s: the refusal took %d bytes of memory", c.words, after.TotalAlloc-before.TotalAlloc)
+		if took := testenv.Allocated(func() { wantFinding(t, path, c.code, c.words) }); took > 8<<20 {
+			t.Errorf("%s: the refusal took %d bytes of memory", c.words, took)
 		}
 	}
 }
