@@ -34,6 +34,9 @@ const (
 	maxValues = 5_000_000
 )
 
+// manyValues is the most that are kept of a value before it is known to be whole and within the limits.
+const manyValues = 1 << 15
+
 // A Value is a JSON value and its place in the text.
 type Value struct {
 	Kind Kind
@@ -69,14 +72,32 @@ type parser struct {
 	at, values int
 	// levels holds the items at each depth. Only one list or object is open at
 	// a depth, so its items lie side by side and are written in place.
-	levels [][]Value
+	levels []level
+	// keep is the number of values after which the items are only counted.
+	keep int
+}
+
+type level struct {
+	block []Value
+	count int
 }
 
 // parse reads the first value of s, in the memory of the one that it read before.
+// A large value is read twice, so that it takes just the memory that it needs, and none if it is refused.
 func (p *parser) parse(s string, v *Value) error {
-	p.s, p.at, p.values = s, 0, 0
-	for i := range p.levels {
-		p.levels[i] = p.levels[i][:0]
+	if err := p.pass(s, v, manyValues); err != nil || p.values <= manyValues {
+		return err
+	}
+	for i, l := range p.levels {
+		p.levels[i].block = slices.Grow(l.block[:0], l.count)
+	}
+	return p.pass(s, v, maxValues)
+}
+
+func (p *parser) pass(s string, v *Value, keep int) error {
+	p.s, p.at, p.values, p.keep = s, 0, 0, keep
+	for i, l := range p.levels {
+		p.levels[i] = level{block: l.block[:0]}
 	}
 	err := p.value(v, 0)
 	v.End = p.at
@@ -131,22 +152,25 @@ func (p *parser) value(v *Value, depth int) (err error) {
 func (p *parser) items(closer byte, depth int) (items []Value, err error) {
 	p.at++
 	if depth == len(p.levels) {
-		p.levels = append(p.levels, nil)
+		p.levels = append(p.levels, level{})
 	}
-	level := p.levels[depth]
-	first := len(level)
+	block := p.levels[depth].block
+	first, count := len(block), 0
 	for c := p.peek(); c != closer; c = p.peek() {
-		if len(level) > first {
+		if count++; count > 1 {
 			if c != ',' {
 				return nil, p.expected(fmt.Sprintf("a comma or %c", closer))
 			}
 			p.at++
 		}
-		if len(level) == cap(level) {
-			level, first = moved(level[first:], cap(level)), 0
+		if p.values > p.keep {
+			block, first = block[:0], 0
 		}
-		level = level[:len(level)+1]
-		item := &level[len(level)-1]
+		if len(block) == cap(block) {
+			block, first = moved(block[first:], cap(block)), 0
+		}
+		block = block[:len(block)+1]
+		item := &block[len(block)-1]
 		if closer == ']' {
 			item.Key = ""
 		} else if item.Key, err = p.key(); err != nil {
@@ -157,8 +181,8 @@ func (p *parser) items(closer byte, depth int) (items []Value, err error) {
 		}
 	}
 	p.at++
-	p.levels[depth] = level
-	return slices.Clip(level[first:]), nil
+	p.levels[depth] = level{block, p.levels[depth].count + count}
+	return slices.Clip(block[first:]), nil
 }
 
 // moved copies the items of the open list or object from a block that is full to a new one.

@@ -90,6 +90,9 @@ func (s *Stream) punctuation(p *parser) (inList bool, err error) {
 	}
 }
 
+// chunkSize is read into a buffer that is used again, so that a short file takes only its own size.
+const chunkSize = 64 << 10
+
 var chunks = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // fill at least doubles the buffer, so that a long record costs linear time.
@@ -100,11 +103,18 @@ func (s *Stream) fill() error {
 	b := chunks.Get().(*bytes.Buffer)
 	defer chunks.Put(b)
 	b.Reset()
-	_, err := io.CopyN(b, s.r, int64(max(64<<10, min(3*len(s.buffer), maxRecord-len(s.buffer)))))
+	more := 0
+	_, err := io.CopyN(b, s.r, chunkSize)
+	if err == nil {
+		more = max(0, min(4*len(s.buffer), maxRecord)-len(s.buffer)-chunkSize)
+	}
 	var joined strings.Builder
-	joined.Grow(len(s.buffer) + b.Len())
+	joined.Grow(len(s.buffer) + b.Len() + more)
 	joined.WriteString(s.buffer)
 	joined.Write(b.Bytes())
+	if more > 0 {
+		_, err = io.CopyN(&joined, s.r, int64(more))
+	}
 	// Old items would keep old buffers alive.
 	if s.buffer, s.parser = joined.String(), (parser{}); errors.Is(err, io.EOF) {
 		s.ended, err = true, nil
