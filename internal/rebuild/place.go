@@ -185,9 +185,9 @@ func (p *place) ask(ctx context.Context, argv []string) string {
 		return ""
 	}
 	defer remove()
-	printed := &capped{limit: 4 << 20}
+	printed := &capped{room: 4 << 20}
 	_, _ = p.run(ctx, nil, sandbox.Command{Script: text.Shell(argv...), Root: dir, Stdout: printed, Timeout: time.Minute}) // what does not answer is missing
-	return string(printed.kept)
+	return string(printed.bytes())
 }
 
 // interpreters names the programs that can say whether an environment is there.

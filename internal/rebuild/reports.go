@@ -124,7 +124,7 @@ func (r *Runner) make(ctx context.Context, w *workspace, report *survey.Report, 
 	}
 	j := job{Step: report.Step, locked: r.lockedFor(report.Locked, report.Rests)}
 	j.Run = CommandOf(report)
-	printed := &capped{limit: project.MaxRead}
+	printed := &capped{room: project.MaxRead}
 	if report.Stdout != "" {
 		j.stdout = printed
 	}
@@ -135,9 +135,9 @@ func (r *Runner) make(ctx context.Context, w *workspace, report *survey.Report, 
 	made := &Made{Files: map[string][]byte{}}
 	err = collect(root, report, made.Files)
 	if report.Stdout != "" {
-		made.Files[report.Stdout] = printed.kept
+		made.Files[report.Stdout] = printed.bytes()
 	}
-	if printed.over {
+	if printed.over() {
 		err = errTooLarge
 	}
 	if err != nil {

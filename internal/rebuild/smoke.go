@@ -61,14 +61,14 @@ func (r *Runner) Smoke(ctx context.Context, smoke *project.Smoke) (*Failure, err
 
 // trace runs a command, and takes down the named outputs or, with none, all that it printed and changed.
 func (r *Runner) trace(ctx context.Context, w *workspace, j job, outputs []string) (*trace, *Failure, error) {
-	printed := &capped{limit: project.MaxRead}
+	printed := &capped{room: project.MaxRead}
 	if outputs == nil {
 		j.stdout = printed
 	}
 	if failure, err := r.run(ctx, w, j); failure != nil || err != nil {
 		return nil, failure, err
 	}
-	t, wanted := &trace{printed.kept, map[string]digest.Digest{}}, glob.NewSet(outputs...)
+	t, wanted := &trace{printed.bytes(), map[string]digest.Digest{}}, glob.NewSet(outputs...)
 	err := w.within(func(root *os.Root) error {
 		return walk(root, func(name string, _ fs.FileInfo) error {
 			if slices.ContainsFunc(strings.Split(name, "/"), disk.Litter) || outputs != nil && !wanted.Covers(name, false) {
@@ -83,7 +83,7 @@ func (r *Runner) trace(ctx context.Context, w *workspace, j job, outputs []strin
 			return err
 		})
 	})
-	if err != nil || printed.over {
+	if err != nil || printed.over() {
 		return nil, &Failure{Why: "printed or wrote what cannot be compared", Remedy: "Name the files to compare under outputs."}, nil //nolint:nilerr // the command's doing
 	}
 	for i, p := range wanted {

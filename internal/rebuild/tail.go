@@ -1,6 +1,9 @@
 package rebuild
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // maxTail is how much of a command's messages is kept.
 const maxTail = 32 << 10
@@ -23,16 +26,26 @@ func (t *tail) Write(p []byte) (int, error) {
 
 func (t *tail) String() string { return string(t.kept) }
 
-// A capped buffer keeps the start of what is written to it, and notes whether that was all.
+// A capped buffer keeps all that is written to it or, if that is more than it has room for, nothing.
 type capped struct {
-	kept  []byte
-	limit int
-	over  bool
+	room int
+	// blocks never move, where one growing slice would leave several times its size to the collector.
+	blocks [][]byte
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	if c.over = c.over || len(c.kept)+len(p) > c.limit; !c.over {
-		c.kept = append(c.kept, p...)
+	last := len(c.blocks) - 1
+	switch c.room -= len(p); {
+	case c.over():
+		c.blocks = nil
+	case last >= 0 && len(c.blocks[last])+len(p) <= cap(c.blocks[last]):
+		c.blocks[last] = append(c.blocks[last], p...)
+	default:
+		c.blocks = append(c.blocks, append(make([]byte, 0, 256<<10), p...))
 	}
 	return len(p), nil
 }
+
+func (c *capped) over() bool { return c.room < 0 }
+
+func (c *capped) bytes() []byte { return slices.Concat(c.blocks...) }
