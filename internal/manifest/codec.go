@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 
 	"github.com/artifact/artifact/internal/finding"
 	"github.com/artifact/artifact/schemas"
@@ -11,11 +12,16 @@ import (
 // Encode writes a value in the one way that the tool writes JSON.
 func Encode(v any) ([]byte, error) {
 	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	e.SetIndent("", "  ")
-	err := e.Encode(v)
+	err := NewEncoder(&b, "").Encode(v)
 	return b.Bytes(), err
+}
+
+// NewEncoder writes as [Encode] does, for values that stand at a margin inside another.
+func NewEncoder(w io.Writer, margin string) *json.Encoder {
+	e := json.NewEncoder(w)
+	e.SetEscapeHTML(false)
+	e.SetIndent(margin, "  ")
+	return e
 }
 
 // Limits on a JSON file of the format. A run takes about 40 values in the manifest.

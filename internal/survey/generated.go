@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/sync/errgroup"
@@ -19,9 +20,12 @@ import (
 const (
 	runsStart = "\n  \"runs\": ["
 	runsEnd   = "\n  ]"
-	// runsAtOnce is how many are encoded together, which bounds the encoder's own memory.
+	runMargin = "    "
+	// runsAtOnce is how many one core encodes before they are handed out.
 	runsAtOnce = 500
 )
+
+const narrowIt = "It is generated from the runs, environments and checkpoints. Narrow their globs, or split the project in two."
 
 // cutRuns parts the text of a manifest round the entries of its runs, if it has any.
 func cutRuns(text []byte) (before, entries, after []byte) {
@@ -37,6 +41,7 @@ func cutRuns(text []byte) (before, entries, after []byte) {
 }
 
 // encodeManifest hands out the bytes of [manifest.Encode] piece by piece, and works on all cores.
+// It stops at the size that no reader would take: runs may repeat a long text, so a small project can ask for any size.
 func encodeManifest(m manifest.Manifest, emit func(piece []byte)) error {
 	later := m.Runs[min(len(m.Runs), 1):]
 	m.Runs = m.Runs[:len(m.Runs)-len(later)]
@@ -46,21 +51,21 @@ func encodeManifest(m manifest.Manifest, emit func(piece []byte)) error {
 	}
 	_, _, after := cutRuns(text)
 	emit(text[:len(text)-len(after)])
+	var size atomic.Int64
+	size.Add(int64(len(text)))
 	for batch := range slices.Chunk(slices.Collect(slices.Chunk(later, runsAtOnce)), runtime.GOMAXPROCS(0)) {
-		entries := make([][]byte, len(batch))
+		entries := make([][][]byte, len(batch))
 		var g errgroup.Group
 		for i, chunk := range batch {
-			g.Go(func() error {
-				text, err := manifest.Encode(map[string]any{"runs": chunk})
-				_, entries[i], _ = cutRuns(text)
+			g.Go(func() (err error) {
+				entries[i], err = encodeRuns(chunk, &size)
 				return err
 			})
 		}
 		if err := g.Wait(); err != nil {
 			return err
 		}
-		for _, piece := range entries {
-			emit([]byte(","))
+		for _, piece := range slices.Concat(entries...) {
 			emit(piece)
 		}
 	}
@@ -68,11 +73,33 @@ func encodeManifest(m manifest.Manifest, emit func(piece []byte)) error {
 	return nil
 }
 
+// encodeRuns returns the entries of runs that follow others, and adds them to the size of the manifest.
+func encodeRuns(runs []*manifest.Run, size *atomic.Int64) (entries [][]byte, err error) {
+	var b bytes.Buffer
+	encoder := manifest.NewEncoder(&b, runMargin)
+	for _, run := range runs {
+		b.Reset()
+		b.WriteString(",\n" + runMargin)
+		if err := encoder.Encode(run); err != nil {
+			return nil, err
+		}
+		entry := bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+		if size.Add(int64(len(entry))) > project.MaxRead {
+			return nil, finding.New("limit-exceeded", manifest.ManifestFile, "would pass the limit of %d MiB for a file of this kind", project.MaxRead>>20).Remedied(narrowIt)
+		}
+		entries = append(entries, bytes.Clone(entry))
+	}
+	return entries, nil
+}
+
 // manifestText returns manifest.json.
 func (s *Survey) manifestText() ([]byte, error) {
 	var pieces [][]byte
 	err := encodeManifest(*s.Manifest, func(piece []byte) { pieces = append(pieces, piece) })
-	return bytes.Join(pieces, nil), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(pieces...), nil
 }
 
 // compareManifest holds an artifact's manifest against the one that its other files give. It keeps neither unless they differ.
@@ -129,7 +156,7 @@ func (s *Survey) Readable(derived map[string][]byte) error {
 		return derived[name], project.CheckSize(name, int64(len(derived[name])))
 	})
 	if f, ok := errors.AsType[finding.Finding](err); ok && f.Code == "limit-exceeded" {
-		return f.Remedied("It is generated from the runs, environments and checkpoints. Narrow their globs, or split the project in two.")
+		return f.Remedied(narrowIt)
 	}
 	// Names that are packed were checked as they were planned.
 	if err != nil || facts.References == nil {
