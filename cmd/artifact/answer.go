@@ -40,6 +40,13 @@ func takeArtifact(in *string, args []string) ([]string, error) {
 	return args[1:], nil
 }
 
+// warnIfUnread says which runs an answer knows nothing of.
+func warnIfUnread(cmd *cobra.Command, s *survey.Survey) {
+	if s.Unread() != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "artifact: warning: some runs cannot be read, and this goes by the rest. See `artifact ls`.")
+	}
+}
+
 // warnIfForged keeps an answer from passing for a verdict on an artifact that was tampered with.
 func warnIfForged(cmd *cobra.Command, s *survey.Survey) {
 	if finding.Any(s.Findings, "manifest-mismatch") {

@@ -56,6 +56,7 @@ func diffRuns(cmd *cobra.Command, in, a, b string) (explain.Diff, error) {
 	}
 	defer s.Close()
 	warnIfForged(cmd, s)
+	warnIfUnread(cmd, s)
 	return explain.Runs(cmd.Context(), s, a, b)
 }
 
@@ -69,12 +70,15 @@ func diffArtifacts(ctx context.Context, names [2]string) (explain.Diff, error) {
 			return nil, usagef("%s is no artifact; compare two artifacts, or two runs", name)
 		}
 		s, err := open(ctx, name)
+		if err == nil {
+			defer s.Close()
+			err = s.Unread()
+		}
 		if damage, ok := errors.AsType[*survey.Damage](err); ok {
 			return nil, fmt.Errorf("%s cannot be compared: %s", names[i], describeFindings(damage.Findings))
 		} else if err != nil {
 			return nil, err
 		}
-		defer s.Close()
 		sides[i] = s
 	}
 	return explain.Artifacts(ctx, names, sides[0], sides[1])

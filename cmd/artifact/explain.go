@@ -53,6 +53,7 @@ func explainIn(cmd *cobra.Command, in string, args []string) (explain.Answer, er
 	}
 	defer s.Close()
 	warnIfForged(cmd, s)
+	warnIfUnread(cmd, s)
 	if len(args) == 1 {
 		return explain.Find(ctx, s, args[0])
 	}

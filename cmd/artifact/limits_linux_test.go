@@ -124,6 +124,7 @@ func limitCases(t *testing.T) []limitCase {
 		}},
 		{"reports over runs", "limit-exceeded", "3000000", zip.Store, rows("reports:\n"+numbered(1000, "  r%[1]d: {run: x, outputs: t%[1]d}\n"), 3001)},
 		{"exclusions over runs", "limit-exceeded", "100000000", zip.Store, rows("exclude:\n"+numbered(10_000, "  x%d: lost\n"), 10_001)},
+		{"text over runs", "limit-exceeded", "may repeat", zip.Store, rows("exclude: {r.csv: "+strings.Repeat("x", 500_000)+"}", 20_000)},
 		{"config size", "config-invalid", "16 MiB", zip.Store, config("c.json", func() string { return `{"a": 1}` + blanks(16) })},
 		{"config values", "config-invalid", "1000000 values", zip.Store, config("c.json", func() string { return zeros(1_000_001) })},
 		{"config nesting", "config-invalid", "100", zip.Store, config("c.json", func() string { return nested(102) })},

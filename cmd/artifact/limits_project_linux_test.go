@@ -58,13 +58,23 @@ func TestLimitsThatTheAuthorMeetsFirst(t *testing.T) {
 	}
 }
 
-// Each run repeats a long command, which makes a manifest of 257 MiB.
+// Each run repeats a long reason. These are just within their limit, and the rest of the manifest takes it past 256 MiB.
 func TestManifestTooLargeToVerifyIsNotPacked(t *testing.T) {
 	testenv.Integration(t)
 	t.Parallel()
-	b := benchOf(t, "runs: {glob: r.csv, split: s}\nexclude: {r.csv: "+strings.Repeat("x", 64<<10)+"}", "r.csv", "s,a\n"+numbered(4100, "%d,1\n"))
+	b := benchOf(t, "runs: {glob: r.csv, split: s}\nexclude: {r.csv: "+strings.Repeat("x", 64<<10)+"}", "r.csv", "s,a\n"+numbered(4096, "%d,1\n"))
 	b.says(1, "split the project", "pack", "-o", "../out/a.zip")
 	b.expectLeft()
+}
+
+func TestLimitOfRepeatedText(t *testing.T) {
+	t.Parallel()
+	for _, rest := range []string{"}\nexclude: {r.csv: %s}", ", quoted: %s}", ", command: %s}", ", declare: {seed: %s}}", ", declare: {parent: %s}}", "}\nrecord: {command: %s}"} {
+		b := benchOf(t, "runs: {glob: r.csv, split: s"+fmt.Sprintf(rest, strings.Repeat("x", 64<<10)), "r.csv", "s,a\n"+numbered(4097, "%d,1\n"))
+		for _, command := range []string{"check", "ls", "build", "snapshot"} {
+			b.says(1, "65536 bytes that 4097 runs may repeat", command)
+		}
+	}
 }
 
 func TestDenseFilesThatPackAndVerify(t *testing.T) {

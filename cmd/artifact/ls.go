@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -35,10 +36,14 @@ The compute totals are of all the runs listed, failed ones included.`,
 			defer s.Close()
 			warnIfForged(cmd, s)
 			listing, err := explain.List(s.Ledger, filter)
+			var answer explain.Answer = listing
 			if totals {
-				return a.answer(cmd, listing.Totals(), err)
+				answer = listing.Totals()
 			}
-			return a.answer(cmd, listing, err)
+			if err != nil || len(listing) == 0 {
+				err = cmp.Or(s.Unread(), err)
+			}
+			return cmp.Or(a.answer(cmd, answer, err), s.Unread())
 		},
 	}
 	wordsFlag(cmd, &filter.Kinds, "kind", manifest.Research, manifest.Pilot, manifest.Debug, manifest.Quoted)

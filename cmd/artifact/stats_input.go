@@ -105,5 +105,8 @@ func countedRuns(ctx context.Context, metric string, warn func(string)) (scores.
 		return scores.Source{}, err
 	}
 	defer s.Close()
+	if err := s.Unread(); err != nil {
+		return scores.Source{}, err
+	}
 	return analysis.Scores(ctx, s, metric, warn)
 }

@@ -140,7 +140,7 @@ func (l *Ledger) split(w *World, whole *Run) []*Run {
 	}
 	parts, err := readParts(w, whole, *s)
 	if err != nil {
-		l.Findings = append(l.Findings, Fault("metrics-invalid", whole.Path, err))
+		l.noteUnread(Fault("metrics-invalid", whole.Path, err))
 		return nil
 	}
 	parts = l.dropSummaries(whole.Path, parts)

@@ -106,9 +106,13 @@ func (l *Ledger) recorded(w *World) []*Run {
 	for _, a := range attempts {
 		switch {
 		case a.err != nil:
-			l.Findings = append(l.Findings, Fault("record-invalid", a.dir, a.err))
+			fault := Fault("record-invalid", a.dir, a.err)
+			if fault.Code == "schema-invalid" { // whose own remedy is for a reviewer
+				fault = fault.Remedied("Restore the run's folder from a backup, or remove it.")
+			}
+			l.noteUnread(fault)
 		case a.record == nil:
-			l.Findings = append(l.Findings, finding.New("record-invalid", a.dir, "has no start record"))
+			l.noteUnread(finding.New("record-invalid", a.dir, "has no start record"))
 		default:
 			runs = append(runs, sweep(w, a.record)...)
 		}

@@ -92,6 +92,8 @@ type Ledger struct {
 	Grids []*Grid
 	// Findings are about the project file and the records, not about one run's files.
 	Findings []finding.Finding
+	// Unread are those of the findings that keep runs out of the ledger.
+	Unread []finding.Finding
 
 	byAttempt  map[string]*Run
 	exclusions []*exclusion
@@ -103,7 +105,9 @@ func Find(w *World) *Ledger {
 	l.Runs = l.recorded(w)
 	l.Runs = append(l.Runs, l.found(w)...)
 	if fault, over := overLimit(w.Project, len(l.Runs)); over {
-		return &Ledger{Findings: []finding.Finding{fault}}
+		l = &Ledger{}
+		l.noteUnread(fault)
+		return l
 	}
 	l.lendToRepeats()
 	slices.SortFunc(l.Runs, func(a, b *Run) int {
@@ -118,6 +122,10 @@ func Find(w *World) *Ledger {
 	l.count(w)
 	l.fillGrids(w)
 	return l
+}
+
+func (l *Ledger) noteUnread(f finding.Finding) {
+	l.Findings, l.Unread = append(l.Findings, f), append(l.Unread, f)
 }
 
 // each calls do for every item, on all cores.

@@ -102,6 +102,14 @@ func Take(f *project.File, files *project.Files, store *Store, resolve func(name
 	return s
 }
 
+// Unread returns a [*Damage] if some runs could not be read, so that nothing is made from the rest as if they were all.
+func (s *Survey) Unread() error {
+	if len(s.Ledger.Unread) == 0 {
+		return nil
+	}
+	return &Damage{s.ID, s.Ledger.Unread}
+}
+
 // TreeName is what a declaration calls the source as it is packed.
 const TreeName = "tree"
 

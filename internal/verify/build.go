@@ -16,6 +16,9 @@ import (
 // Build makes the reports' outputs from the counted runs, and returns them by
 // project path, with the faults of the reports that it could not make.
 func Build(ctx context.Context, s *survey.Survey, o Options) (map[string][]byte, []finding.Finding, error) {
+	if unread := s.Ledger.Unread; len(unread) > 0 {
+		return nil, Complete(unread), nil
+	}
 	files, faults, s, err := buildBuiltIn(ctx, s)
 	if err != nil || !slices.ContainsFunc(s.Reports, func(r *survey.Report) bool { return r.Run != "" }) {
 		return files, Complete(faults), err
