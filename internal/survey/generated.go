@@ -28,16 +28,16 @@ const (
 const narrowIt = "It is generated from the runs, environments and checkpoints. Narrow their globs, or split the project in two."
 
 // cutRuns parts the text of a manifest round the entries of its runs, if it has any.
-func cutRuns(text []byte) (before, entries, after []byte) {
+func cutRuns(text []byte) (before, after []byte) {
 	start := bytes.Index(text, []byte(runsStart))
 	if start < 0 {
-		return text, nil, nil
+		return text, nil
 	}
 	before, after = text[:start+len(runsStart)], text[start+len(runsStart):]
 	if end := bytes.Index(after, []byte(runsEnd)); end > 0 && after[0] == '\n' {
-		return before, after[:end], after[end:]
+		after = after[end:]
 	}
-	return before, nil, after
+	return before, after
 }
 
 // encodeManifest hands out the bytes of [manifest.Encode] piece by piece, and works on all cores.
@@ -49,7 +49,7 @@ func encodeManifest(m manifest.Manifest, emit func(piece []byte)) error {
 	if err != nil {
 		return err
 	}
-	_, _, after := cutRuns(text)
+	_, after := cutRuns(text)
 	emit(text[:len(text)-len(after)])
 	var size atomic.Int64
 	size.Add(int64(len(text)))
@@ -126,7 +126,7 @@ func (s *Survey) compareManifest(all *project.Files) error {
 // over the runs, which are worked out afresh and then compared byte for byte.
 func ReadFacts(name string, text []byte) (manifest.Facts, error) {
 	var m manifest.Manifest
-	before, _, after := cutRuns(text)
+	before, after := cutRuns(text)
 	err := manifest.Decode(name, slices.Concat(before, after), "manifest", &m)
 	return m.Facts, err
 }
